@@ -1,0 +1,3 @@
+"""Bounds on interpolators in Gaussian linear regression."""
+
+__version__ = "0.1.0"

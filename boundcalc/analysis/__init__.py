@@ -1,0 +1,1 @@
+"""Evaluating the statements, choosing splits, solving for n and deciding limits."""

@@ -1,0 +1,1 @@
+"""Widths, radii and quantiles: one module for each norm or set."""

@@ -1,0 +1,1 @@
+"""The problem: expressions, spectra, signals and splits."""

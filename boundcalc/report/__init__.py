@@ -1,0 +1,1 @@
+"""Results as tables, LaTeX, JSON, CSV and plots."""

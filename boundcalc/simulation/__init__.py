@@ -1,0 +1,1 @@
+"""Samplers, interpolators, trials and the validation of bounds."""

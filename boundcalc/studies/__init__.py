@@ -1,0 +1,1 @@
+"""Sweeps and grids over the analysis and the simulator."""

@@ -1,0 +1,1 @@
+"""The statements, as sympy data. No numerics and no printing."""
