@@ -1,0 +1,205 @@
+"""A covariance given by numbers: its variances, a dense matrix, or rows of data.
+
+rank Σ ≥ n is a hypothesis of every guarantee, so an eigenvalue counts only when it is larger than
+what the rounding of the input could have made out of 0.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boundcalc.errors import ComputationError, InputError
+from boundcalc.model.rounding import FLOAT64, SIX_DIGITS, Rounding, rounding_of
+
+# Rounding errs both ways, so negative eigenvalues show how large the spurious positive ones are.
+_NOISE_MARGIN = 3.0
+_LARGEST_ENTRY = 1e150  # squares and their sums stay within float64
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """Σ = diag(variances), each repeated `counts` times, or basis · diag(variances) · basisᵀ.
+
+    With no basis the variances are in the order given and may be 0. With one, they are the
+    positive eigenvalues in descending order, and its orthonormal columns are their eigenvectors.
+    """
+
+    variances: np.ndarray
+    counts: np.ndarray | None
+    basis: np.ndarray | None
+    dimension: int
+    label: str
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A vector or a set of points, with where it came from and what was done to it."""
+
+    values: np.ndarray
+    label: str
+    notes: tuple[str, ...]
+
+
+def from_variances(
+    variances: np.ndarray, counts: np.ndarray | None = None, *, name: str
+) -> Covariance:
+    """A diagonal Σ, from finite variances and whole counts."""
+    largest, smallest = float(variances.max()), float(variances.min())
+    if smallest < -SIX_DIGITS * largest:
+        raise InputError(
+            f"{name}: variance {variances.argmin() + 1} is negative, {smallest:.6g}, which is too "
+            f"much for rounding beside the largest, {largest:.6g}."
+        )
+    _require_some_variance(largest > 0, name)
+    notes = []
+    if smallest < 0:
+        noise = (variances <= -_NOISE_MARGIN * smallest) & (variances != 0)
+        notes.append(_zeroed_note(variances[noise], name))
+        variances = np.where(noise, 0.0, variances)
+    tiny = variances[(variances > 0) & (variances < 16 * FLOAT64 * largest)]
+    if tiny.size:
+        notes.append(
+            f"{name}: the variances {_span(tiny)} count towards the rank. If they are rounding "
+            "noise from decomposing a singular matrix, set them to 0."
+        )
+    if counts is None:
+        dimension, rank = variances.size, int(np.count_nonzero(variances))
+    else:
+        dimension, rank = _exact_sum(counts), _exact_sum(counts[variances > 0])
+    label = f"{name}: diagonal, dimension {dimension}, rank {rank}"
+    return Covariance(variances, counts, None, dimension, label, tuple(notes))
+
+
+def from_matrix(matrix: np.ndarray, *, name: str) -> Covariance:
+    """Σ from a finite square matrix, repaired if it is a covariance up to rounding."""
+    d = len(matrix)
+    if np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal()):
+        return from_variances(matrix.diagonal().copy(), name=name)
+    _require_moderate(matrix, name)
+    rounding = rounding_of(matrix)
+    matrix, notes = _symmetrised(matrix, rounding, name)
+    try:
+        values, vectors = np.linalg.eigh(matrix)
+    except np.linalg.LinAlgError as error:
+        raise ComputationError(f"{name}: the eigendecomposition failed: {error}.") from error
+
+    # What rounding can add to each eigenvalue: floor + sensitivity × the relative error.
+    floor = max(d, 16) * FLOAT64 * np.abs(values).max() + 2 * np.sqrt(d) * rounding.absolute
+    sensitivity = _error_growth(matrix) * _along(vectors, np.abs(matrix.diagonal()))
+    if np.any(values < -(floor + SIX_DIGITS * sensitivity)):
+        raise InputError(
+            f"{name} is not a covariance: it has the negative eigenvalue {values[0]:.3g}, beside "
+            f"a largest of {values[-1]:.3g}. That is more than rounding to six digits explains. "
+            "If it was saved with fewer digits, save it with more."
+        )
+    negative = values < -floor
+    shown = np.max(-values[negative] / sensitivity[negative], initial=0.0)
+    relative = min(max(rounding.relative, _NOISE_MARGIN * shown), SIX_DIGITS)
+    kept = values > floor + relative * sensitivity
+    _require_some_variance(kept.any(), name)
+    if values[~kept].any():
+        notes.append(_zeroed_note(values[~kept], name))
+    order = np.flatnonzero(kept)[::-1]
+    label = f"{name}: dense {d}×{d}, rank {order.size}"
+    return Covariance(values[order], None, vectors[:, order], d, label, tuple(notes))
+
+
+def from_rows(rows: np.ndarray, *, name: str) -> Covariance:
+    """The sample covariance of finite rows. No d×d matrix is formed when rows are fewer than d."""
+    m, d = rows.shape
+    if m < 2:
+        raise InputError(f"{name} has one row, and a sample covariance needs at least two.")
+    _require_moderate(rows, name)
+    centred = rows - rows[0]  # exact for a constant column, which its rounded mean is not
+    centred -= centred.mean(axis=0)
+    try:
+        factor = np.asarray(np.linalg.qr(centred, mode="r")) if m > d else centred
+        vectors, singular, _ = np.linalg.svd(factor.T, full_matrices=False)
+    except np.linalg.LinAlgError as error:
+        raise ComputationError(f"{name}: the decomposition failed: {error}.") from error
+    values = singular**2 / (m - 1)
+
+    rounding = rounding_of(rows)
+    errors = rounding.relative**2 * np.einsum("ij,ij->j", rows, rows) + m * rounding.absolute**2
+    # An m×d matrix of independent errors has norm about √m + √d times their size.
+    noise = (1 + np.sqrt(d / m)) ** 2 * _along(vectors, errors / (m - 1))
+    kept = values > noise + (max(m, d, 16) * FLOAT64) ** 2 * values[0]
+    kept[m - 1 :] = False  # centring uses up one row
+    _require_some_variance(kept.any(), name)
+
+    notes = [
+        f"{name}: Σ is the sample covariance: each column was centred at its mean, and the sums "
+        f"of products were divided by rows − 1 = {m - 1}. The guarantees are for Gaussian rows "
+        "with that Σ, not for these data."
+    ]
+    if (dropped := values[: m - 1][~kept[: m - 1]]).any():
+        notes.append(_zeroed_note(dropped, name))
+    label = f"{name}: sample covariance of {m} rows, dense {d}×{d}, rank {kept.sum()}"
+    return Covariance(values[kept], None, vectors[:, kept], d, label, tuple(notes))
+
+
+def _symmetrised(matrix: np.ndarray, rounding: Rounding, name: str) -> tuple[np.ndarray, list[str]]:
+    gaps = np.abs(matrix - matrix.T)
+    if not gaps.any():
+        return matrix, []
+    scales = np.sqrt(2 * SIX_DIGITS * np.abs(matrix.diagonal()))
+    excess = gaps - np.outer(scales, scales)
+    i, j = np.unravel_index(excess.argmax(), excess.shape)
+    if excess[i, j] > 2 * rounding.absolute + 16 * FLOAT64 * np.abs(matrix).max():
+        raise InputError(
+            f"{name} is not symmetric: row {i + 1}, column {j + 1} is {matrix[i, j]:.7g}, but row "
+            f"{j + 1}, column {i + 1} is {matrix[j, i]:.7g}. The gap, {gaps[i, j]:.3g}, is more "
+            "than rounding to six digits explains."
+        )
+    note = f"{name}: averaged with its transpose, from which it differed by up to {gaps.max():.3g}."
+    return (matrix + matrix.T) / 2, [note]
+
+
+def _error_growth(matrix: np.ndarray) -> float:
+    """The norm of the error in the correlations, when each has a relative error of up to 1.
+
+    Independent errors give about twice the longest row. Copies of a feature share their errors.
+    """
+    scales = np.sqrt(np.abs(matrix.diagonal()))
+    scales[scales == 0] = np.inf
+    squares = np.minimum(np.abs(matrix) / scales / scales[:, None], 1.0) ** 2
+    copies = np.count_nonzero(squares > 1 - 4 * SIX_DIGITS, axis=1).max()
+    return 2 * float(np.sqrt(copies * squares.sum(axis=1).max()))
+
+
+def _along(vectors: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """vᵀ diag(variances) v for each column v: small features have small rounding errors."""
+    return np.einsum("ij,ij,i->j", vectors, vectors, variances)
+
+
+def _exact_sum(counts: np.ndarray) -> int:
+    total = counts.sum()
+    return int(total) if total < 2**53 else sum(map(int, counts.tolist()))
+
+
+def _span(values: np.ndarray) -> str:
+    low, high = f"{values.min():.3g}", f"{values.max():.3g}"
+    sizes = f"equal to {low}" if low == high else f"from {low} to {high}"
+    return f"{sizes} ({values.size} of them)"
+
+
+def _zeroed_note(values: np.ndarray, name: str) -> str:
+    return (
+        f"{name}: the eigenvalues {_span(values)} cannot be told from rounding noise. They were "
+        "set to 0, and do not count towards the rank."
+    )
+
+
+def _require_some_variance(found: bool | np.bool_, name: str) -> None:
+    if not found:
+        raise InputError(f"{name} gives Σ = 0: no direction has a variance above rounding.")
+
+
+def _require_moderate(values: np.ndarray, name: str) -> None:
+    largest = max(values.max(), -values.min())
+    if largest > _LARGEST_ENTRY:
+        raise InputError(
+            f"{name} has an entry of size {largest:.3g}, and the limit is {_LARGEST_ENTRY:g}. "
+            "Rescale the features."
+        )
