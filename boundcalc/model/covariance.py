@@ -4,6 +4,7 @@ rank Σ ≥ n is a hypothesis of every guarantee, so an eigenvalue counts only w
 what the rounding of the input could have made out of 0.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,8 +86,11 @@ def from_matrix(matrix: np.ndarray, *, name: str) -> Covariance:
         raise ComputationError(f"{name}: the eigendecomposition failed: {error}.") from error
 
     # What rounding can add to each eigenvalue: floor + sensitivity × the relative error.
-    floor = max(d, 16) * FLOAT64 * np.abs(values).max() + 2 * np.sqrt(d) * rounding.absolute
-    sensitivity = _error_growth(matrix) * _along(vectors, np.abs(matrix.diagonal()))
+    # Independent errors have a norm of about twice their longest row; shared ones add up.
+    longest, copies = _correlation_pattern(matrix)
+    floor = max(d, 16) * FLOAT64 * np.abs(values).max()
+    floor += 2 * np.sqrt(copies * d) * rounding.absolute
+    sensitivity = 2 * np.sqrt(copies * longest) * _along(vectors, np.abs(matrix.diagonal()))
     if np.any(values < -(floor + SIX_DIGITS * sensitivity)):
         raise InputError(
             f"{name} is not a covariance: it has the negative eigenvalue {values[0]:.3g}, beside "
@@ -100,6 +104,11 @@ def from_matrix(matrix: np.ndarray, *, name: str) -> Covariance:
     _require_some_variance(kept.any(), name)
     if values[~kept].any():
         notes.append(_zeroed_note(values[~kept], name))
+    if (doubtful := values[kept & (values < rounding.coarser * sensitivity)]).size:
+        notes.append(
+            f"{name}: the eigenvalues {_span(doubtful)} count towards the rank, but the entries "
+            "have so few digits that rounding could explain them. If they were rounded, save more."
+        )
     order = np.flatnonzero(kept)[::-1]
     label = f"{name}: dense {d}×{d}, rank {order.size}"
     return Covariance(values[order], None, vectors[:, order], d, label, tuple(notes))
@@ -156,16 +165,13 @@ def _symmetrised(matrix: np.ndarray, rounding: Rounding, name: str) -> tuple[np.
     return (matrix + matrix.T) / 2, [note]
 
 
-def _error_growth(matrix: np.ndarray) -> float:
-    """The norm of the error in the correlations, when each has a relative error of up to 1.
-
-    Independent errors give about twice the longest row. Copies of a feature share their errors.
-    """
+def _correlation_pattern(matrix: np.ndarray) -> tuple[float, int]:
+    """The largest sum of squared correlations in a row, and the most copies of one feature."""
     scales = np.sqrt(np.abs(matrix.diagonal()))
     scales[scales == 0] = np.inf
     squares = np.minimum(np.abs(matrix) / scales / scales[:, None], 1.0) ** 2
-    copies = np.count_nonzero(squares > 1 - 4 * SIX_DIGITS, axis=1).max()
-    return 2 * float(np.sqrt(copies * squares.sum(axis=1).max()))
+    rows = Counter(hash(row.tobytes()) for row in matrix if row.any())
+    return float(squares.sum(axis=1).max()), max(rows.values(), default=1)
 
 
 def _along(vectors: np.ndarray, variances: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ FLOAT64 = 2.0**-52
 FLOAT32 = 2.0**-22  # four roundings: such numbers were usually computed in float32 as well
 SIX_DIGITS = 5e-6
 _SAMPLE = 2000
+_FEW_VALUES = 20
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,18 @@ class Rounding:
 
     relative: float
     absolute: float
+    coarser: float = 0.0  # the relative error, if fewer than six digits seem to have been printed
 
 
 def rounding_of(values: np.ndarray) -> Rounding:
-    """The rounding that the digits of `values` show, never coarser than six printed digits."""
+    """The rounding that the digits of a table show, never coarser than six printed digits."""
     nonzero = values[values != 0]
     if nonzero.size == 0:
         return Rounding(FLOAT64, 0.0)
     if nonzero.size > _SAMPLE:
         # A regular stride could land on the diagonal, or on one column, every time.
         nonzero = np.random.default_rng(0).choice(nonzero, _SAMPLE)
+        nonzero = np.concatenate([nonzero, values.diagonal()[:_SAMPLE]])
     printed = [Decimal(repr(value)).normalize().as_tuple() for value in nonzero.tolist()]
     digits = max(len(number.digits) for number in printed)
     decimals = max(-int(number.exponent) for number in printed)
@@ -35,6 +38,9 @@ def rounding_of(values: np.ndarray) -> Rounding:
     fits_24_bits = np.all(np.frexp(nonzero)[0] * 2**24 % 1 == 0)
     if fits_24_bits or digits <= 9:  # a float32 prints with at most nine digits
         relative = max(relative, FLOAT32)
+    if digits < 6 and np.unique(nonzero).size <= _FEW_VALUES:
+        relative = FLOAT64  # typed or constructed, like 1 and 1.0001, rather than printed
+    coarser = 5 * 10.0**-digits if digits < 6 and relative > FLOAT64 else 0.0
     # As "%.6f" prints. Fewer decimals, or short numbers such as 2e-6, are taken as meant.
     fixed_point = decimals >= 6 and digits >= 4
-    return Rounding(relative, 0.5 * 10.0**-decimals if fixed_point else 0.0)
+    return Rounding(relative, 0.5 * 10.0**-decimals if fixed_point else 0.0, coarser)
