@@ -1,0 +1,93 @@
+"""Running a design's trials in seeded batches."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from boundcalc.simulation.design import Design
+from boundcalc.simulation.draws import generator
+from boundcalc.simulation.methods import Method
+from boundcalc.simulation.parallel import ordered_map
+from boundcalc.simulation.trials import Trials
+
+Progress = Callable[[int, int], None]  # Called with the work done and the work in all.
+
+MAX_TRIAL_SECONDS = 600
+_TASK_SECONDS = 0.2
+_USUAL_TRIALS = (10_000, 2000, 1000, 400, 200, 100, 40, 20)
+
+
+@dataclass(frozen=True)
+class Run:
+    trials: Trials
+    interrupted: bool
+
+
+def trial_seconds(method: Method, balls: int) -> float:
+    return method.seconds + balls * method.ball_seconds
+
+
+def usual_trials(method: Method, balls: int) -> int:
+    """The most trials that take about a quarter of a minute, and at least 20."""
+    affordable = 15 / trial_seconds(method, balls)
+    return next((count for count in _USUAL_TRIALS if count <= affordable), _USUAL_TRIALS[-1])
+
+
+def machine_memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return 8e9
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def run_trials(
+    design: Design,
+    method: Method,
+    *,
+    trials: int,
+    seed: int,
+    radii: tuple[float, ...] = (),
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Batch b always draws from the stream (seed, b), so a longer run extends a shorter one."""
+    size = method.batch_size
+    batches = -(-trials // size)
+    per_task = max(1, int(_TASK_SECONDS / (size * trial_seconds(method, len(radii)))))
+    tasks = (range(b, min(b + per_task, batches)) for b in range(0, batches, per_task))
+    done = 0
+
+    def advance(part: Trials) -> None:
+        nonlocal done
+        done = min(done + len(part), trials)
+        if progress is not None:
+            progress(done, trials)
+
+    nothing = Trials.blank(0, len(radii))
+    advance(nothing)
+    work = partial(_run_batches, design.with_listed(method.to_list), method, seed, radii)
+    mapped = ordered_map(work, tasks, jobs=jobs, scheduler=scheduler, on_value=advance)
+    return Run(Trials.joined([nothing, *mapped.values]).first(trials), mapped.interrupted)
+
+
+def _run_batches(
+    design: Design, method: Method, seed: int, radii: tuple[float, ...], batches: range
+) -> Trials:
+    return Trials.joined([_run_batch(design, method, seed, radii, batch) for batch in batches])
+
+
+def _run_batch(
+    design: Design, method: Method, seed: int, radii: tuple[float, ...], batch: int
+) -> Trials:
+    # An overflow shows in the outcome, where it is counted as a failure.
+    with np.errstate(all="ignore"):
+        try:
+            trials = method.sampler(design, generator(seed, batch), method.batch_size, radii)
+        except np.linalg.LinAlgError:
+            trials = Trials.blank(method.batch_size, len(radii))
+    unknown = ~np.isfinite(trials.risk + trials.norm) & ~trials.failed
+    trials.fail(unknown, "the numbers left the range or the precision of float64")
+    return trials
