@@ -1,0 +1,203 @@
+"""Sums of a formula in i over any range, finite or not, in memory that does not grow with it.
+
+The head is summed term by term, the middle by Gauss rules, and an infinite tail is enclosed by
+integrals of its proved envelope.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from boundcalc.errors import ComputationError
+from boundcalc.model import far
+from boundcalc.model.enclosure import NEGLIGIBLE, Undefined, ends, float_values, value_at
+from boundcalc.model.expression import Node
+from boundcalc.model.monotone import middle
+from boundcalc.model.numbers import Count, Floats, Measured, Real, as_count, mp, wide
+from boundcalc.model.panels import (
+    FINE,
+    Exceedance,
+    Logs,
+    Panel,
+    Power,
+    Summand,
+    panel_sum,
+    refined,
+    uniform_rules,
+)
+
+_HEAD = 32
+_SMOOTH_FROM = 2**24  # beyond it, a sum and an integral differ by under 1e-12
+_FLOAT_LOGS = 500  # a float holds a logarithm up to this size to 1e-13
+METHOD = "a head, then Gauss rules"
+
+
+def quick_values(node: Node, index: Floats, floor: float = 0) -> tuple[Floats, np.ndarray]:
+    """Float values, and a mask of those that are good to 12 digits, or to within `floor`."""
+    with np.errstate(all="ignore"):
+        values, errors = float_values(node, index)
+        return values, (errors < 2e-13 * abs(values) + floor) & (abs(values) < 1e300)
+
+
+def _log_value(node: Node, index: Count) -> Real:
+    try:
+        return wide.log(abs(value_at(node, index, bits=60)) or NEGLIGIBLE)
+    except Undefined as cause:
+        raise ComputationError(f"a varying block {cause}") from None
+
+
+def _as_logs(logs: list[Real]) -> Logs:
+    return np.array(logs, dtype=object)
+
+
+def _scale_panel(node: Node, first: Count, last: Count) -> Panel:
+    """A panel over many powers of two, as an integral in log i."""
+    places, weights = uniform_rules(math.inf)
+    low, high = wide.log(first - wide.mpf(0.5)), wide.log(last + wide.mpf(0.5))
+    if high < _FLOAT_LOGS:
+        logs = float(low) + float(high - low) * places
+        values, good = quick_values(node, np.exp(logs))
+        if good.all():
+            log_counts = logs + np.log(float(high - low) * weights)
+            return Panel(first, last, log_counts, np.log(abs(values)), FINE, spans_scales=True)
+    exact_logs = [low + (high - low) * place for place in places]
+    index = [min(max(wide.exp(log), first), last) for log in exact_logs]
+    log_counts = _as_logs(exact_logs) + wide.log(high - low) + np.log(weights)
+    log_values = _as_logs([_log_value(node, i) for i in index])
+    return Panel(first, last, log_counts, log_values, FINE, spans_scales=True)
+
+
+@lru_cache(maxsize=8192)
+def _panel(node: Node, first: Count, last: Count) -> Panel:
+    if first > _SMOOTH_FROM and last > 4 * first:
+        return _scale_panel(node, first, last)
+    length = last - first
+    if length < _HEAD:
+        fine_nodes, weights = None, np.full(int(length) + 1, 1 / (int(length) + 1))
+        offsets = list(range(int(length) + 1))
+    else:
+        places, weights = uniform_rules(float(length + 1) if length < 2**30 else math.inf)
+        fine_nodes = FINE
+        offsets = [0 if x == 0 else length if x == 1 else wide.mpf(x) * length for x in places]
+    if last < 1e200:
+        values, good = quick_values(node, float(first) + np.array(offsets, dtype=float))
+        if good.all():
+            log_counts = np.log(weights * float(length + 1))
+            return Panel(first, last, log_counts, np.log(abs(values)), fine_nodes)
+    log_values = _as_logs([_log_value(node, first + offset) for offset in offsets])
+    log_counts = np.log(weights).astype(object) + wide.log(length + 1)
+    return Panel(first, last, log_counts, log_values, fine_nodes)
+
+
+def _between(node: Node, edges: list[Count]) -> list[Panel]:
+    """Panels from just after each edge up to the next."""
+    return [_panel(node, as_count(a + 1), b) for a, b in pairwise(edges) if a < b]
+
+
+def _first_panels(node: Node, first: Count, last: Count) -> list[Panel]:
+    """Edges are powers of two, so that other splits reuse all panels but the first."""
+    exponents = [*range(5, 25), 32, 48, 64, 128, 256, 512]
+    edges = [edge for power in exponents if first <= (edge := as_count(2**power)) < last]
+    return _between(node, [first - 1, *edges, last])
+
+
+def _cut(node: Node, panel: Panel) -> list[Panel]:
+    low, high = wide.mag(panel.first), wide.mag(panel.last)
+    cuts = [middle(panel.first, panel.last)]
+    if high - low > 2**12:  # the mass of so long a panel is most often near one of its ends
+        step = math.isqrt(high - low)
+        cuts += [as_count(wide.ldexp(1, low + step)), as_count(wide.ldexp(1, high - step))]
+    cuts = sorted({cut for cut in cuts if panel.first <= cut < panel.last})
+    if not cuts:
+        raise ComputationError("a varying block changes too fast where i is too large to resolve")
+    return _between(node, [panel.first - 1, *cuts, panel.last])
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Panels for a range. If it is infinite they stop at `end`, and `envelope` bounds the rest."""
+
+    panels: list[Panel]
+    end: Count = None
+    envelope: far.Envelope | None = None
+
+    def beyond(self, exponent: Fraction) -> tuple[Real, Real]:
+        """The sum of powers beyond the panels, and a bound on its absolute error."""
+        if self.envelope is None:
+            return mp.zero, mp.zero
+        low, high = self.envelope.power_sum(exponent)
+        return mp.mpf(low + high) / 2, mp.inf if wide.isinf(high) else mp.mpf(high - low) / 2
+
+    def power_sum(self, exponent: Fraction) -> Measured:
+        (near, near_error), (rest, rest_error) = (
+            panel_sum(self.panels, Power(exponent)),
+            self.beyond(exponent),
+        )
+        if all(panel.fine_nodes is None for panel in self.panels) and not rest:
+            return Measured(near, "summed term by term", 1e-14)
+        error = float((near_error + rest_error) / (near + rest)) + 1e-13
+        return Measured(near + rest, METHOD + (" and a bounded tail" if rest else ""), error)
+
+
+class Diverges(ArithmeticError):
+    """The sum is proved to be infinite."""
+
+
+def _refined(node: Node, panels: list[Panel], summands: Sequence[Summand]) -> list[Panel]:
+    for summand in summands:
+        panels = refined(panels, lambda panel: _cut(node, panel), summand)
+    return panels
+
+
+@lru_cache(maxsize=256)
+def _bounded_beyond(node: Node, start: Count, summand: Summand) -> bool:
+    """Whether the envelope from `start` on gives the sum a finite bound at all."""
+    envelope = far.envelope(node, start)
+    if isinstance(summand, Power):
+        low, high = envelope.power_sum(summand.exponent)
+        if wide.isinf(low):
+            raise Diverges
+        return bool(wide.isfinite(high))
+    if envelope.outgrows_reciprocal(far.LOG):
+        raise Diverges
+    # With λ ≤ s/log i, the terms are at most i^(−level/s).
+    least, most = ends(envelope.times(far.LOG))
+    log_start = wide.log(start)
+    if most <= 0 or (wide.exp(summand.log_level) / most - 1) * log_start > 80 + wide.log(log_start):
+        return True
+    # If λ·log i has reached its limit, later coordinates cannot move the maximum.
+    return bool(log_start > 1e13 and most - least < 1e-12 * least)
+
+
+def _settled(cover: Cover, summand: Summand) -> bool:
+    if isinstance(summand, Exceedance):
+        return True
+    rest, error = cover.beyond(summand.exponent)
+    return bool(error <= 1e-12 * (panel_sum(cover.panels, summand)[0] + rest))
+
+
+def cover(node: Node, first: Count, last: Count, summands: Sequence[Summand]) -> Cover:
+    """Panels on which every summand's sum over i = first … last is accurate, or Diverges."""
+    if wide.isfinite(last):
+        return Cover(_refined(node, _first_panels(node, first, last), summands))
+    panels: list[Panel] = []
+    for end in far.starts(first * 2**40):
+        if all(_bounded_beyond(node, end, summand) for summand in summands):
+            panels += _first_panels(node, as_count(panels[-1].last + 1) if panels else first, end)
+            panels = _refined(node, panels, summands)
+            found = Cover(panels, end, far.envelope(node, end))
+            if all(_settled(found, summand) for summand in summands):
+                return found
+    raise ComputationError("could not establish whether, or to what, an infinite sum converges")
+
+
+def power_sum(node: Node, first: Count, last: Count, exponent: Fraction) -> Measured:
+    try:
+        return cover(node, first, last, [Power(exponent)]).power_sum(exponent)
+    except Diverges:
+        return Measured(mp.inf, "the sum diverges")

@@ -1,0 +1,175 @@
+"""Values of expression trees, by interval arithmetic at whatever precision they need."""
+
+from functools import cache, lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from mpmath.ctx_iv import MPIntervalContext
+
+from boundcalc.model import expression as tree
+from boundcalc.model.expression import Node
+from boundcalc.model.numbers import LOG_LIMIT, Count, Floats, Real, as_count, log_float, mp, wide
+
+Interval: TypeAlias = Any
+
+_PRECISIONS = (192, 768, 3072)
+_EXP_LIMIT = 1e300  # beyond it, exp is bounded and not computed
+NEGLIGIBLE = mp.exp(-1e295)  # stands for anything smaller, such as exp(-i) at i = exp(1000)
+
+
+class Undefined(ArithmeticError):
+    """The expression has no usable real value. The message completes "it ..."."""
+
+
+@cache
+def intervals(precision: int = _PRECISIONS[0]) -> MPIntervalContext:
+    context = MPIntervalContext()
+    context.prec = precision
+    return context
+
+
+def ends(interval: Interval) -> tuple[Real, Real]:
+    low, high = interval._mpi_
+    return wide.make_mpf(low), wide.make_mpf(high)
+
+
+def exp_interval(argument: Interval) -> Interval:
+    low, high = ends(argument)
+    low = -wide.inf if low < -_EXP_LIMIT else min(low, _EXP_LIMIT)
+    high = wide.inf if high > _EXP_LIMIT else max(high, -_EXP_LIMIT)
+    return argument.ctx.exp(argument.ctx.mpf([low, high]))
+
+
+def log_interval(argument: Interval) -> Interval:
+    low, high = ends(argument)
+    if low < 0 or high == 0:
+        raise Undefined("takes the logarithm of a number that is not positive")
+    return argument.ctx.log(argument)
+
+
+def power_interval(base: Interval, exponent: Interval) -> Interval:
+    (low, high), (least, most) = ends(base), ends(exponent)
+    if low == high == 0 and least > 0:
+        return base
+    if least < 0 and (low == high == 0 or low < 0 <= high):
+        raise Undefined("divides by zero")
+    if least == most and wide.isint(least) and abs(least) < 2**32:
+        whole = base ** int(abs(least))
+        return 1 / whole if least < 0 else whole
+    if low < 0:
+        raise Undefined("raises a negative number to a power that is fractional or too large")
+    return exp_interval(exponent * log_interval(base))
+
+
+@lru_cache(maxsize=4096)
+def enclose_constant(node: Node, precision: int = _PRECISIONS[0]) -> Interval:
+    context = intervals(precision)
+    if node.exact is not None:
+        return context.mpf(node.leaf.numerator) / context.mpf(node.leaf.denominator)
+    if node.op == "number":
+        return context.mpf(node.leaf)
+    if node.op == "pi":
+        return context.mpf(context.pi)
+    return _apply(node.op, [enclose_constant(arg, precision) for arg in node.args])
+
+
+def _apply(op: str, args: list[Interval]) -> Interval:
+    match op:
+        case "add":
+            return args[0] + args[1]
+        case "mul":
+            return args[0] * args[1]
+        case "pow":
+            return power_interval(*args)
+        case "exp":
+            return exp_interval(args[0])
+    return log_interval(args[0])
+
+
+def enclose(node: Node, index: Interval) -> Interval:
+    """An interval that holds the tree's value for every i in `index`."""
+    if not node.names:
+        return enclose_constant(node, index.ctx.prec)
+    if node.op == "name":
+        return index
+    return _apply(node.op, [enclose(arg, index) for arg in node.args])
+
+
+def value_at(node: Node, index: Count = 0, *, bits: int = 140) -> Real:
+    """The value at i = `index`, correct to that many bits, or Undefined."""
+    if isinstance(index, int):
+        node = tree.substitute(node, {"i": tree.number(index)})  # exact, so zeros are found
+    if node.exact is not None:
+        return wide.mpf(node.leaf.numerator) / node.leaf.denominator
+    for precision in _PRECISIONS:
+        try:
+            low, high = ends(enclose(node, intervals(precision).mpf(index)))
+        except Undefined:
+            if precision == _PRECISIONS[-1]:
+                raise
+            continue  # rounding alone may have carried an argument across zero
+        if wide.isfinite(low) and high - low <= wide.ldexp(abs(low), -bits):
+            return low if low == high else (low + high) / 2
+        if low >= 0 and high <= NEGLIGIBLE:
+            return NEGLIGIBLE
+    if wide.isinf(low) or wide.isinf(high):
+        raise Undefined(f"is too large: the limit is exp({LOG_LIMIT:g})")
+    raise Undefined("cancels beyond 900 digits; write it without the subtraction")
+
+
+def constant_value(node: Node) -> Real:
+    value = value_at(node)
+    if value != 0 and abs(log_float(abs(value))) > LOG_LIMIT:
+        size, sign = ("large", "") if abs(value) > 1 else ("small", "-")
+        raise Undefined(f"is too {size}: the limit is exp({sign}{LOG_LIMIT:g})")
+    return value
+
+
+def nearest_whole(node: Node) -> Real | None:
+    """The whole number that the constant equals, as exp(log(8)) equals 8, or None."""
+    if node.exact is not None:
+        return constant_value(node) if node.leaf.denominator == 1 else None
+    nearest = wide.nint(constant_value(node))
+    low, high = ends(enclose_constant(node, _PRECISIONS[-1]))
+    return nearest if low <= nearest <= high else None
+
+
+def floor_value(node: Node) -> Count:
+    value = constant_value(node)
+    if value < 0:
+        return value
+    return as_count(nearest_whole(node) or wide.floor(value))
+
+
+def float_values(node: Node, index: Floats) -> tuple[Floats, Floats]:
+    """Float values at many i, and a running bound on their absolute errors.
+
+    This is the quick route. Overflow or cancellation shows as a large or NaN error, and the
+    caller then takes `value_at`.
+    """
+    rounding = 2.3e-16
+    if node.op == "name":
+        return index, index * rounding * (index > 2**53)
+    if not node.names:
+        value = np.float64(float(ends(enclose_constant(node))[0]))
+        low, high = ends(enclose_constant(node))
+        slack = 0.0 if low == high == value else float(high - low) + abs(value) * rounding + 1e-307
+        return np.full_like(index, value), np.full_like(index, slack)
+    left, left_error = float_values(node.args[0], index)
+    if node.op == "exp":
+        result = np.exp(left)
+        error = np.exp(left + left_error) * np.minimum(left_error, 1.0)
+    elif node.op == "log":
+        result, error = np.log(left), -np.log1p(-left_error / left)
+    else:
+        right, right_error = float_values(node.args[1], index)
+        if node.op == "add":
+            result, error = left + right, left_error + right_error
+        elif node.op == "mul":
+            result = left * right
+            error = left_error * (abs(right) + right_error) + abs(left) * right_error
+        else:
+            result = left**right
+            drift = -np.log1p(-left_error / abs(left)) * abs(right)
+            error = abs(result) * np.expm1(drift + abs(np.log(abs(left))) * right_error)
+    return result, error + abs(result) * rounding + 1e-307

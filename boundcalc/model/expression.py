@@ -1,0 +1,207 @@
+"""Expression trees. Building one folds exact arithmetic, but never a power too large to hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+_MOST_EXACT_BITS = 8192
+
+
+@dataclass(frozen=True)
+class Node:
+    """`op` is number, name, pi, add, mul, pow, exp or log. Leaves keep their content in `leaf`."""
+
+    op: str
+    args: tuple["Node", ...] = ()
+    leaf: Any = None
+    names: frozenset[str] = field(init=False, compare=False, repr=False)
+    size: int = field(init=False, compare=False, repr=False)
+    depth: int = field(init=False, compare=False, repr=False)
+    _hash: int = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        own = [self.leaf] if self.op == "name" else []
+        object.__setattr__(self, "names", frozenset(own).union(*(a.names for a in self.args)))
+        object.__setattr__(self, "size", 1 + sum(arg.size for arg in self.args))
+        object.__setattr__(self, "depth", 1 + max((arg.depth for arg in self.args), default=0))
+        object.__setattr__(self, "_hash", hash((self.op, self.args, self.leaf)))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Node, (self.op, self.args, self.leaf)  # hashes of strings differ between processes
+
+    @property
+    def exact(self) -> Fraction | None:
+        """The value, if this is a rational number."""
+        return self.leaf if isinstance(self.leaf, Fraction) else None
+
+
+def number(value: Any) -> Node:
+    """A leaf for an int, a Fraction or an mpmath number."""
+    return Node("number", leaf=Fraction(value) if isinstance(value, int) else value)
+
+
+def name(text: str) -> Node:
+    return Node("name", leaf=text)
+
+
+ZERO, ONE, MINUS_ONE, HALF = number(0), number(1), number(-1), number(Fraction(1, 2))
+PI, E, INDEX = Node("pi"), Node("exp", (ONE,)), name("i")
+
+
+def _bits(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def _small_pair(left: Node, right: Node) -> bool:
+    if left.exact is None or right.exact is None:
+        return False
+    return _bits(left.exact) + _bits(right.exact) <= 2 * _MOST_EXACT_BITS
+
+
+def add(left: Node, right: Node) -> Node:
+    if _small_pair(left, right):
+        return number(left.leaf + right.leaf)
+    if ZERO in (left, right):
+        return right if left == ZERO else left
+    if right.op == "mul" and right.args == (MINUS_ONE, left) and not left.names:
+        return Node("mul", (ZERO, left))  # exactly 0, yet still an error if `left` is undefined
+    return Node("add", (left, right))
+
+
+def mul(left: Node, right: Node) -> Node:
+    if _small_pair(left, right):
+        return number(left.leaf * right.leaf)
+    if ONE in (left, right):
+        return right if left == ONE else left
+    return Node("mul", (left, right))
+
+
+def neg(node: Node) -> Node:
+    return mul(MINUS_ONE, node)
+
+
+def divide(left: Node, right: Node) -> Node:
+    if left == right and left.op == "log" and left.args[0].exact not in (None, 1):
+        return ONE if left.args[0].leaf > 0 else left
+    return mul(left, power(right, MINUS_ONE))
+
+
+def _exact_power(base: Fraction, exponent: Fraction) -> Fraction | None:
+    if base == 1:
+        return base
+    if (base == 0 and exponent < 0) or _bits(base) * abs(exponent) > _MOST_EXACT_BITS:
+        return None
+    if exponent.denominator > 1:
+        if base < 0 or exponent.denominator > 64:
+            return None
+        top, top_exact = sympy.integer_nthroot(base.numerator, exponent.denominator)
+        bottom, bottom_exact = sympy.integer_nthroot(base.denominator, exponent.denominator)
+        if not (top_exact and bottom_exact):
+            return None
+        base = Fraction(int(top), int(bottom))
+    return base**exponent.numerator
+
+
+def power(base: Node, exponent: Node) -> Node:
+    if base == E:
+        return exp(exponent)
+    if exponent == ONE:
+        return base
+    if base.exact is not None and exponent.exact is not None:
+        folded = _exact_power(base.exact, exponent.exact)
+        if folded is not None:
+            return number(folded)
+    return Node("pow", (base, exponent))
+
+
+def exp(node: Node) -> Node:
+    return ONE if node == ZERO else Node("exp", (node,))
+
+
+def log(node: Node) -> Node:
+    if node.op == "exp":
+        return node.args[0]
+    return ZERO if node == ONE else Node("log", (node,))
+
+
+_BUILDERS: dict[str, Any] = {"add": add, "mul": mul, "pow": power, "exp": exp, "log": log}
+
+
+def substitute(node: Node, values: Mapping[str, Node]) -> Node:
+    """The tree with some names replaced, and folded again."""
+    if node.names.isdisjoint(values):
+        return node
+    if node.op == "name":
+        return values[node.leaf]
+    args = [substitute(arg, values) for arg in node.args]
+    if node.op == "mul" and args[1].op == "pow" and args[1].args[1] == MINUS_ONE:
+        return divide(args[0], args[1].args[0])
+    return _BUILDERS[node.op](*args)
+
+
+def as_exponential(node: Node) -> Node:
+    """A power whose exponent varies, as an exponential; any other node as it is."""
+    if node.op == "pow" and node.args[1].names:
+        return exp(mul(node.args[1], log(node.args[0])))
+    return node
+
+
+def _times(left: Node, right: Node) -> Node:
+    return ZERO if ZERO in (left, right) else mul(left, right)
+
+
+def derivative(node: Node) -> Node:
+    """The derivative by i, of a tree in i alone."""
+    if not node.names:
+        return ZERO
+    node = as_exponential(node)
+    if node.op == "name":
+        return ONE
+    inner, slope = node.args[0], derivative(node.args[0])
+    match node.op:
+        case "add":
+            return add(slope, derivative(node.args[1]))
+        case "mul":
+            return add(_times(slope, node.args[1]), _times(inner, derivative(node.args[1])))
+        case "pow":
+            return _times(mul(node.args[1], power(inner, add(node.args[1], MINUS_ONE))), slope)
+        case "exp":
+            return _times(node, slope)
+    return log_derivative(inner)
+
+
+def log_derivative(node: Node) -> Node:
+    """The derivative of log|node| by i. Factors that vanish fast drop out of it."""
+    if not node.names:
+        return ZERO
+    node = as_exponential(node)
+    match node.op:
+        case "mul":
+            return add(log_derivative(node.args[0]), log_derivative(node.args[1]))
+        case "pow":
+            return _times(node.args[1], log_derivative(node.args[0]))
+        case "exp":
+            return derivative(node.args[0])
+    return divide(derivative(node), node)
+
+
+def to_sympy(node: Node) -> sympy.Expr:
+    """The tree in sympy, with every name a positive symbol.
+
+    sympy expands powers of integers, so a caller with unchecked input must bound its time.
+    """
+    match node.op:
+        case "number":
+            return sympy.Rational(node.leaf.numerator, node.leaf.denominator)
+        case "name":
+            return sympy.Symbol(node.leaf, positive=True)
+        case "pi":
+            return sympy.pi
+    build = {"add": sympy.Add, "mul": sympy.Mul, "pow": sympy.Pow}.get(node.op)
+    return (build or getattr(sympy, node.op))(*map(to_sympy, node.args))

@@ -1,0 +1,144 @@
+"""Cuts a range of i into pieces on which an expression is proved to rise or to fall."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from boundcalc.model import far
+from boundcalc.model.enclosure import Interval, Undefined, enclose, ends, intervals, value_at
+from boundcalc.model.expression import Node, as_exponential, derivative, log_derivative
+from boundcalc.model.numbers import Count, as_count, wide
+
+_MOST_PROOFS = 400
+_FEW = 8  # so few coordinates are compared one by one
+
+
+class OrderUnknown(ArithmeticError):
+    """No proof was found of where the expression rises and where it falls."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    first: Count
+    last: Count
+    direction: int  # 1 rising, −1 falling, 0 constant; never strictly
+
+
+def _sign(interval: Interval) -> int | None:
+    low, high = ends(interval)
+    if low >= 0 or high <= 0:
+        return int(high > 0) - int(low < 0)
+    return None
+
+
+def _times(left: int | None, right: int | None) -> int | None:
+    if left == 0 or right == 0:
+        return 0
+    return None if left is None or right is None else left * right
+
+
+def _agreed(left: int | None, right: int | None) -> int | None:
+    if left is None or right is None or left * right < 0:
+        return None
+    return left or right
+
+
+def _direction(node: Node, span: Callable[[Node], Interval]) -> int | None:
+    """The direction on a range, given `span`, which encloses any tree on that range."""
+    if not node.names:
+        return 0
+    node = as_exponential(node)
+    if node.op == "name":
+        return 1
+    left, right = node.args[0], node.args[-1]
+    direction = _direction(left, span)
+    if node.op in ("log", "pow") and _sign(span(left)) is None:
+        direction = None  # a pole or a turn may hide where the argument changes sign
+        if node.op == "log" or ends(span(right))[0] < 0 or right.exact is None:
+            raise Undefined("may not be defined")
+    elif node.op == "pow":
+        odd = right.exact is not None and right.exact % 2 == 1
+        direction = _times(_times(direction, _sign(span(right))), 1 if odd else _sign(span(left)))
+    elif node.op == "add":
+        direction = _agreed(direction, _direction(right, span))
+    elif node.op == "mul":
+        through_right = _times(_direction(right, span), _sign(span(left)))
+        direction = _agreed(_times(direction, _sign(span(right))), through_right)
+    if direction is None and (sign := _sign(span(node))):
+        direction = _times(_sign(span(log_derivative(node))), sign)
+    return _sign(span(derivative(node))) if direction is None else direction
+
+
+def _proved(node: Node, span: Callable[[Node], Interval]) -> int | None:
+    try:
+        span(node)
+        return _direction(node, span)
+    except Undefined:
+        return None
+
+
+def middle(first: Count, last: Count) -> Count:
+    """A point that halves the range on its own scale: of i, of log i, or of log log i."""
+    low, high = wide.mag(first), wide.mag(last)
+    if high <= low + 2:
+        return as_count(wide.floor((wide.mpf(first) + last) / 2))
+    exponent = (low + high) // 2
+    if high > 16 * (low + 4):
+        exponent = 1 << ((low + 4).bit_length() + high.bit_length()) // 2
+    return as_count(wide.ldexp(1, exponent - 1))
+
+
+def _far_piece(node: Node, last: Count) -> Piece | None:
+    for start in far.starts(1):
+        if start >= last:
+            break
+
+        def span(part: Node, start: Count = start) -> Interval:
+            return far.envelope(part, start).times(far.CONSTANT)
+
+        if (direction := _proved(node, span)) is not None:
+            return Piece(start, last, direction)
+    return None
+
+
+def _joined(pieces: list[Piece]) -> tuple[Piece, ...]:
+    """Merges pieces that share an end and a direction, and takes the shared end from the rest."""
+    joined = [pieces[0]]
+    for piece in pieces[1:]:
+        before = joined[-1]
+        if before.direction == piece.direction:
+            joined[-1] = Piece(before.first, piece.last, piece.direction)
+        else:
+            joined.append(Piece(as_count(piece.first + 1), piece.last, piece.direction))
+    return tuple(joined)
+
+
+@lru_cache(maxsize=256)
+def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
+    """Pieces that cover i = 1 … count, in order."""
+
+    def on(first: Count, last: Count) -> int | None:
+        index = intervals().mpf([first, last])
+        return _proved(node, lambda part: enclose(part, index))
+
+    if (direction := on(1, count)) is not None:
+        return (Piece(1, count, direction),)
+    farthest = _far_piece(node, count)
+    if farthest is None and wide.isinf(count):
+        raise OrderUnknown
+    pending = [(1, farthest.first if farthest else count)]
+    pieces: list[Piece] = []
+    for _ in range(_MOST_PROOFS):
+        if not pending:
+            return _joined(pieces + ([farthest] if farthest else []))
+        first, last = pending.pop()
+        if (direction := on(first, last)) is not None:
+            pieces.append(Piece(first, last, direction))
+        elif isinstance(last, int) and last - first <= _FEW:
+            values = {i: value_at(node, i) for i in range(first, last + 1)}
+            steps = range(first, last)
+            pieces += [Piece(i, i + 1, int(wide.sign(values[i + 1] - values[i]))) for i in steps]
+        else:
+            cut = middle(first, last)
+            pending += [(cut, last), (first, cut)]
+    raise OrderUnknown

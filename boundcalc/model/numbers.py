@@ -1,0 +1,113 @@
+"""Real numbers with unlimited exponents, in contexts that leave mpmath's global one alone."""
+
+import copyreg
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from mpmath import MPContext
+from numpy.typing import NDArray
+
+Real: TypeAlias = Any  # an mpmath number; mpmath makes a class for each context
+Count: TypeAlias = Any  # an int up to EXACT_COUNT, else a number of `wide`, which may be inf
+Floats: TypeAlias = NDArray[np.float64]
+
+EXACT_COUNT = 10**30
+LOG_LIMIT = 1e290  # the logarithm of every input must fit a float, with room to spare
+
+mp = MPContext()
+mp.prec = 128
+# Holds positions, and logarithms up to LOG_LIMIT, with all the digits that a difference needs.
+wide = MPContext()
+wide.prec = 1152
+
+
+def _restore(raw: tuple[int, ...], is_wide: bool) -> Real:
+    return (wide if is_wide else mp).make_mpf(raw)
+
+
+# Worker processes send these numbers back, and pickle cannot find a context's class by name.
+copyreg.pickle(mp.mpf, lambda number: (_restore, (number._mpf_, False)))
+copyreg.pickle(wide.mpf, lambda number: (_restore, (number._mpf_, True)))
+
+
+def real(number: Real | Fraction, context: MPContext = mp) -> Real:
+    if isinstance(number, Fraction):
+        return context.mpf(number.numerator) / number.denominator
+    return context.mpf(number)
+
+
+def as_float(number: Real, *, upwards: bool = False) -> Real:
+    """A float for the user, unless the number is beyond a float's range. None stays None."""
+    if number is None or 0 < abs(number) < 2.3e-308 or 1.79e308 < abs(number) < mp.inf:
+        return number
+    nearest = float(number)
+    is_below = upwards and nearest < mp.mpf(number) * (1 - mp.ldexp(1, -100))
+    return math.nextafter(nearest, math.inf) if is_below else nearest
+
+
+def as_count(number: Real) -> Count:
+    """The number rounded down: an exact int while it is at most EXACT_COUNT."""
+    return int(number) if number <= EXACT_COUNT else wide.floor(wide.mpf(number))
+
+
+def log_float(number: Real) -> float:
+    """The logarithm of a number that may itself be far outside a float's range."""
+    nearest = float(number) if number < 1e300 else math.inf
+    return math.log(nearest) if 1e-300 < nearest < math.inf else float(mp.log(number))
+
+
+def short(number: Real, digits: int = 6) -> str:
+    """A number for a sentence."""
+    if isinstance(number, int) and abs(number) < 10**15:
+        return str(number)
+    number = real(number)
+    if mp.isinf(number):
+        return "inf" if number > 0 else "-inf"
+    if number == 0 or 1e-300 < abs(number) < 1e300:
+        return f"{float(number):.{digits}g}"
+    size = log_float(abs(number))
+    if abs(size) > 1e12:
+        return f"{'-' * (number < 0)}exp({size:.{digits}g})"
+    return str(mp.nstr(number, digits)).replace(".0e", "e")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A number, how it was obtained, and how far off it may be.
+
+    `error` estimates the relative error of a deterministic method. A sampled number has a
+    confidence `interval` instead, and enters a guarantee at whichever end is unfavourable.
+    """
+
+    value: Real
+    method: str
+    error: float = 0.0
+    interval: tuple[Real, Real] | None = None
+
+    @property
+    def low(self) -> Real:
+        return self.value if self.interval is None else self.interval[0]
+
+    @property
+    def high(self) -> Real:
+        return self.value if self.interval is None else self.interval[1]
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def sqrt(self) -> "Measured":
+        return Measured(mp.sqrt(self.value), self.method, self.error / 2)
+
+
+def total(terms: list[Measured]) -> Measured:
+    """The sum of non-negative terms, under the method of the least accurate one."""
+    if len(terms) == 1:
+        return terms[0]
+    value = sum((term.value for term in terms), mp.zero)
+    roughest = max(terms, key=lambda term: term.error, default=Measured(0, "exact"))
+    if mp.isinf(value):
+        return next(term for term in terms if mp.isinf(term.value))
+    return Measured(value, roughest.method, roughest.error)

@@ -1,0 +1,260 @@
+"""A problem as it is stated, and the same problem with numbers put in."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+from boundcalc.errors import InputError, did_you_mean
+from boundcalc.model import expression as tree
+from boundcalc.model.covariance import Covariance, Numbers
+from boundcalc.model.enclosure import Undefined, constant_value, floor_value, nearest_whole
+from boundcalc.model.expression import Node
+from boundcalc.model.numbers import EXACT_COUNT, Count, Real, as_count, mp, short
+from boundcalc.model.parser import Block, Expression, Typed, parse_expression, quoted
+from boundcalc.model.profiles import Blocks, Constant, Formula, listed_blocks
+from boundcalc.model.spectrum import Spectrum
+
+MOST_SAMPLES = 10**100
+LEAST_NORM_BOUND = "Bmin"
+_MOST_NODES, _MOST_DEPTH = 2000, 120  # of a tree, once its parameters are put in
+
+
+class Named(Protocol):
+    """A norm's ball or another set. What it can compute is geometry's concern."""
+
+    @property
+    def name(self) -> str: ...
+
+
+def _blocks_text(blocks: tuple[Block, ...] | Covariance | Numbers) -> str:
+    return "; ".join(block.text for block in blocks) if isinstance(blocks, tuple) else blocks.label
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The statement: expressions in n and named parameters. `boundcalc.problem` builds one.
+
+    `split` is None for the automatic choice. `defaults` names the fields that nobody gave.
+    """
+
+    body: Named
+    n: Expression | None
+    spectrum: tuple[Block, ...] | Covariance
+    signal: tuple[Block, ...] | Numbers
+    sigma: Expression
+    delta: Expression
+    ball: Expression
+    split: Expression | None
+    parameters: Mapping[str, Expression] = field(default_factory=dict)
+    recipe: str | None = None
+    defaults: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def norm(self) -> str:
+        return self.body.name
+
+    def texts(self) -> dict[str, str | None]:
+        """Each field as it was typed."""
+        return {
+            "norm": self.norm,
+            "n": self.n.text if self.n else None,
+            "spectrum": _blocks_text(self.spectrum),
+            "signal": _blocks_text(self.signal),
+            "sigma": self.sigma.text,
+            "delta": self.delta.text,
+            "ball": self.ball.text,
+            "split": self.split.text if self.split else "auto",
+        }
+
+    def names(self, *fields: str) -> frozenset[str]:
+        """The names that these fields use, or all fields, directly or through parameters."""
+        found: set[str] = set()
+        for key in fields or ("n", "spectrum", "signal", "sigma", "delta", "ball", "split"):
+            value = getattr(self, key)
+            if isinstance(value, Expression):
+                found |= value.node.names
+            elif isinstance(value, tuple):
+                found.update(*(block.names for block in value))
+        for _ in self.parameters:
+            found.update(*(p.node.names for key, p in self.parameters.items() if key in found))
+        return frozenset(found)
+
+    def with_value(self, name: str, value: Expression) -> "Problem":
+        """The problem with n, sigma, delta, ball, split or a named parameter changed."""
+        if name in ("n", "sigma", "delta", "ball", "split"):
+            changes: dict[str, Any] = {name: value, "defaults": self.defaults - {name}}
+            return dataclasses.replace(self, **changes)
+        return dataclasses.replace(self, parameters={**self.parameters, name: value})
+
+    def resolve(self, expression: Expression, role: str, *free: str) -> Node:
+        """The tree with the parameters put in. Only the names in `free` may remain."""
+        node = expression.node
+        values = {key: parameter.node for key, parameter in self.parameters.items()}
+        for _ in values:
+            if node.size > _MOST_NODES or node.depth > _MOST_DEPTH:
+                break
+            node = tree.substitute(node, values)
+        if node.size > _MOST_NODES or node.depth > _MOST_DEPTH:
+            raise InputError(f"{role} is too long once its parameters are put in")
+        for name in sorted(node.names - set(free)):
+            raise InputError(f"{role} {quoted(expression.text)} {self._unusable(name)}")
+        return node
+
+    def _unusable(self, name: str) -> str:
+        if name in self.parameters:
+            return f"uses {name}, which is defined through itself"
+        if name == "n" and self.n is None:
+            return "uses n, so it needs -n"
+        if name in ("n", "i", LEAST_NORM_BOUND):
+            return f"cannot use {name}"
+        hint = did_you_mean(name, ["n", "i", LEAST_NORM_BOUND, *self.parameters])
+        hint = f" {hint}" if hint.startswith("Did") else ""
+        return f"uses {name}, which has no value. Give it one with --set {name}=VALUE.{hint}"
+
+    def without_unused(self, names: Iterable[str]) -> "Problem":
+        unused = set(names) - self.names()
+        kept = {name: value for name, value in self.parameters.items() if name not in unused}
+        return dataclasses.replace(self, parameters=kept)
+
+    def check_parameters_used(self) -> None:
+        for name in sorted(self.parameters.keys() - self.names()):
+            known = sorted(self.names() - {"n", "i", LEAST_NORM_BOUND})
+            hint = f" {did_you_mean(name, known)}" if known else ""
+            if name in ("sigma", "delta"):
+                hint = f" It is an option of its own: --{name}, or a key above [parameters]."
+            raise InputError(f"the parameter {name} is set, but no expression uses it.{hint}")
+
+    def bind(self, *, needs_n: bool = True) -> "Instance":
+        """The problem in numbers, with every input checked."""
+        if needs_n and self.n is None:
+            raise InputError("the number of samples is missing: give it with -n")
+        return Instance(self)
+
+
+class Instance:
+    """A problem at one n. Without an n in the problem, `n` is 0 and nothing may use it."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.n = 0
+        if problem.n is not None:
+            self.n = self._whole(problem.n, "n", least=1, most=MOST_SAMPLES)
+        self.sigma = self._number(problem.sigma, "sigma")
+        if self.sigma < 0:
+            raise InputError(f"sigma cannot be negative, and it is {short(self.sigma)}")
+        self.delta = self._number(problem.delta, "delta")
+        if not 0 < self.delta < 1:
+            raise InputError(f"delta must lie strictly between 0 and 1, not {short(self.delta)}")
+        self.spectrum = self._spectrum()
+        self.split: int | None = None
+        if problem.split is not None:
+            self.split = self._split(problem.split)
+        if self.needs_least_norm_bound:
+            self._node(problem.ball, "the ball's radius", LEAST_NORM_BOUND)
+        else:
+            self.ball()
+
+    @property
+    def norm(self) -> str:
+        return self.problem.norm
+
+    @cached_property
+    def needs_least_norm_bound(self) -> bool:
+        return LEAST_NORM_BOUND in self.problem.names("ball")
+
+    def ball(self, least_norm_bound: Real | None = None) -> Real:
+        """The radius B, given the value of Bmin if it uses that."""
+        role = "the ball's radius"
+        node = self._node(self.problem.ball, role, LEAST_NORM_BOUND)
+        if least_norm_bound is not None:
+            node = tree.substitute(node, {LEAST_NORM_BOUND: tree.number(least_norm_bound)})
+        radius = self._checked(constant_value, node, self.problem.ball, role)
+        if radius < 0:
+            raise InputError(f"{role} cannot be negative, and it is {short(radius)}")
+        return mp.mpf(radius)
+
+    def option(self, typed: Typed, role: str) -> Real:
+        """The value of a numeric option, which may use n and the parameters."""
+        if type(typed) is int:
+            return mp.mpf(typed)
+        return self._number(parse_expression(typed, role), role)
+
+    def _node(self, expression: Expression, role: str, *free: str) -> Node:
+        node = self.problem.resolve(expression, role, *free, *(["n"] if self.n else []))
+        return tree.substitute(node, {"n": tree.number(self.n)})
+
+    @staticmethod
+    def _checked(evaluate: Any, node: Node, expression: Expression, role: str) -> Real:
+        try:
+            return evaluate(node)
+        except Undefined as cause:
+            raise InputError(f"{role} {quoted(expression.text)} {cause}") from None
+
+    def _number(self, expression: Expression, role: str) -> Real:
+        return mp.mpf(self._checked(constant_value, self._node(expression, role), expression, role))
+
+    def _whole(self, expression: Expression, role: str, *, least: int, most: int) -> int:
+        node = self._node(expression, role)
+        value = self._checked(constant_value, node, expression, role)
+        if not least <= value <= most:
+            raise InputError(f"{role} must be from {least} to {short(most)}, not {short(value)}")
+        if (whole := nearest_whole(node)) is None:
+            raise InputError(f"{role} must be a whole number, not {short(value, 12)}")
+        return int(whole)
+
+    def _count(self, expression: Expression, role: str) -> Count:
+        count = self._checked(floor_value, self._node(expression, role), expression, role)
+        if count < 0:
+            raise InputError(f"{role} {quoted(expression.text)} is negative")
+        return count
+
+    def _split(self, expression: Expression) -> int:
+        if "n" in self.problem.names("split"):  # as with counts, sqrt(n) is rounded down
+            k = self._count(expression, "the split")
+        else:
+            k = self._whole(expression, "the split", least=0, most=EXACT_COUNT)
+        if EXACT_COUNT < k <= self.spectrum.rank:
+            raise InputError(f"the split {short(k)} is above the limit of {short(EXACT_COUNT)}")
+        self.spectrum.split(k)
+        return k
+
+    def _blocks(self, blocks: tuple[Block, ...], role: str, *, signed: bool) -> Blocks:
+        bound: Blocks = []
+        for block in blocks:
+            count = self._count(block.count, f"the {role}'s count") if block.count else mp.inf
+            value_role = "the signal" if signed else "the variance"
+            node = self._node(block.value, value_role, "i")
+            description = f"{value_role} {quoted(block.value.text)}"
+            if count == 0:
+                continue
+            if node.names:
+                offset = as_count(sum(earlier for earlier, _ in bound))
+                bound.append((count, Formula(node, offset, description)))
+                continue
+            value = mp.mpf(self._checked(constant_value, node, block.value, value_role))
+            if value < 0 and not signed:
+                raise InputError(f"{description} is negative")
+            bound.append((count, Constant(value)))
+        return bound
+
+    def _spectrum(self) -> Spectrum:
+        given, signal_given = self.problem.spectrum, self.problem.signal
+        if isinstance(given, tuple):
+            variances = self._blocks(given, "spectrum", signed=False)
+            if not variances:
+                raise InputError("the spectrum has no coordinates: every count rounds down to 0")
+        if isinstance(signal_given, tuple):
+            signal = self._blocks(signal_given, "signal", signed=True)
+        else:
+            signal = listed_blocks(signal_given.values)
+        if isinstance(given, tuple):
+            spectrum = Spectrum(variances, signal)
+        elif given.basis is None:
+            spectrum = Spectrum(listed_blocks(given.variances, given.counts), signal)
+        else:
+            spectrum = Spectrum.dense(given.variances, given.basis, signal)
+        _ = spectrum.signal_squares  # refuses a signal that is undefined somewhere
+        return spectrum

@@ -1,0 +1,126 @@
+"""Σ₂: what a split leaves of Σ. Geometry reads it only through this class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from boundcalc.errors import ComputationError
+from boundcalc.model.enclosure import NEGLIGIBLE
+from boundcalc.model.numbers import Count, Floats, Measured, Real, as_count, mp, total, wide
+from boundcalc.model.panels import Exceedance, Power, Summand
+from boundcalc.model.runs import FlatRun, Run, Scales
+
+if TYPE_CHECKING:
+    from boundcalc.model.spectrum import Spectrum
+
+
+@dataclass(frozen=True)
+class Atoms:
+    """A few weighted variances that stand for all of Σ₂ in a smooth sum.
+
+    `log_ratio` is log(λ / largest). `coarse` is a rougher stand-in, or None if this one is
+    exact; the gap between the results on the two estimates the error.
+    """
+
+    log_ratio: Floats
+    log_weights: Floats
+    coarse: "Atoms | None" = None
+
+    @cached_property
+    def ratio(self) -> Floats:
+        return np.exp(self.log_ratio)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.exp(self.log_weights)
+
+
+class Tail:
+    """The variances left after the k largest are split off."""
+
+    def __init__(self, spectrum: "Spectrum", skips: Sequence[Count]) -> None:
+        self.spectrum = spectrum
+        self.k = sum(skips)
+        self._skips = skips
+        pairs = zip(spectrum.runs, skips, strict=True)
+        self.parts: list[tuple[Run, Count]] = [(run, s) for run, s in pairs if s < run.count]
+        self._power_sums: dict[Fraction, Measured] = {}
+        self._shares: dict[tuple[Fraction, ...], Atoms] = {}
+
+    @cached_property
+    def rank(self) -> Count:
+        return as_count(sum(run.count - skip for run, skip in self.parts))
+
+    @cached_property
+    def largest(self) -> Real:
+        value = max((run.largest(skip) for run, skip in self.parts), default=mp.zero)
+        if 0 < value <= NEGLIGIBLE:
+            raise ComputationError("the variances after this split are too small to hold")
+        return value
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether all positive variances are equal."""
+        return all(isinstance(run, FlatRun) and run.value == self.largest for run, _ in self.parts)
+
+    def power_sum(self, exponent: Fraction | int) -> Measured:
+        """Σ λ^exponent, which is infinite if the sum diverges."""
+        exponent = Fraction(exponent)
+        if exponent not in self._power_sums:
+            terms = [run.power_sum(skip, exponent) for run, skip in self.parts]
+            self._power_sums[exponent] = total(terms)
+        return self._power_sums[exponent]
+
+    @cached_property
+    def signal_energy(self) -> Real:
+        """‖w*‖² in the seminorm of Σ₂."""
+        return mp.fsum(run.signal_energy(skip) for run, skip in self.parts)
+
+    @cached_property
+    def signal_mass(self) -> Real:
+        """‖Pw*‖₂², where P projects on the span of Σ₂."""
+        return mp.fsum(run.signal_mass(skip) for run, skip in self.parts)
+
+    def _atoms(self, summands: Sequence[Summand], scales: Scales) -> Atoms:
+        found = [
+            nodes
+            for run, skip in self.parts
+            for nodes in run.nodes(skip, summands, self.largest, scales)
+        ]
+        log_ratio, log_weights, rule = (
+            np.concatenate(c, axis=-1) for c in zip(*found, strict=True)
+        )
+        log_ratio = np.minimum(log_ratio, 0)
+        coarse = Atoms(log_ratio[rule <= 0], log_weights[:, rule <= 0]) if rule.any() else None
+        return Atoms(log_ratio[rule >= 0], log_weights[:, rule >= 0], coarse)
+
+    def shares(self, *exponents: Fraction | int) -> Atoms:
+        """Atoms with a row of weights for each exponent p: their shares of the finite Σ λ^p.
+
+        Then Σ λ^p f(λ) = power_sum(p) · Σ weights · f(largest · ratio), for a smooth f.
+        """
+        powers = tuple(map(Fraction, exponents))
+        if powers not in self._shares:
+            scales = [(power, self.power_sum(power).value) for power in powers]
+            self._shares[powers] = self._atoms([Power(power) for power in powers], scales)
+        return self._shares[powers]
+
+    def contenders(self, levels: Sequence[float]) -> Atoms:
+        """Atoms whose one row of weights holds counts, fit for the law of max λH².
+
+        They are accurate where max λH²/2 is near each level × largest. If that maximum is
+        infinite, this raises `curve.Diverges`.
+        """
+        summands = [Exceedance(wide.log(self.largest * level)) for level in levels]
+        return self._atoms(summands, [(Fraction(0), 1)])
+
+    def variances(self) -> Floats:
+        """Σ₂'s variances as an array in the order typed, with 0 where Σ₁ took one."""
+        values = self.spectrum.variances().copy()
+        for run, skip in zip(self.spectrum.runs, self._skips, strict=True):
+            values[run.taken(skip)] = 0
+        return values
