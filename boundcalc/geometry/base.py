@@ -1,0 +1,163 @@
+"""What a norm or a set must supply, and what follows from that for all of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from boundcalc.errors import ComputationError
+from boundcalc.geometry.quantiles import UPPER, deviation
+from boundcalc.model.numbers import Measured, Real, mp
+from boundcalc.model.spectrum import Spectrum
+from boundcalc.model.tail import Atoms, Tail
+
+DEFAULT_BUDGET = 100_000_000
+_WORST_ERROR = 1e-8
+INFINITE = Measured(mp.inf, "the sum diverges")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """How a geometry may use random draws.
+
+    `log_failure` is the log of the probability with which all that one geometry estimates may,
+    together, be on the wrong side. A `pilot` serves only to choose a split or a method: it must
+    be cheap, and independent of the final draws. `budget` caps the Gaussian numbers drawn.
+    """
+
+    log_failure: float = -7.0
+    pilot: bool = False
+    budget: int = DEFAULT_BUDGET
+
+
+class OverBudget(ComputationError):
+    """A sampled quantity needs more draws than the budget allows."""
+
+    def __init__(self, needed: float, budget: int) -> None:
+        needed_text = f"{needed * 1.05:.1e}".replace("e+0", "e").replace("e+", "e")
+        super().__init__(f"needs --budget {needed_text} random draws, and has {budget:.3g}")
+
+
+class Geometry(ABC):
+    """A unit ball, or another set, as seen through one Σ₂. H is a standard Gaussian vector.
+
+    Only `width` and `radius` must be written. The rest have defaults that hold for any body,
+    and may be replaced by tighter values.
+    """
+
+    def __init__(self, tail: Tail, sampling: Sampling) -> None:
+        self.tail = tail
+        self.sampling = sampling
+
+    @property
+    @abstractmethod
+    def width(self) -> Measured:
+        """E sup |⟨w, Σ₂^½H⟩| over the body: for a norm's ball, the mean dual norm."""
+
+    @property
+    @abstractmethod
+    def radius(self) -> Measured:
+        """An upper bound on sup ‖w‖_{Σ₂} over the body."""
+
+    @property
+    def subgradient_mean(self) -> Measured:
+        """E‖v*‖_{Σ₂}. It gives R, and cancels from every guarantee."""
+        return Measured(self.radius.value, "bounded above by the radius")
+
+    def subgradient_bound(self, log_level: float) -> Measured:
+        """b, with ‖v*‖_{Σ₂} ≤ b. It and `projection_bound` together may fail at that level."""
+        return Measured(self.radius.value, "the radius")
+
+    def projection_bound(self, log_level: float) -> Measured:
+        """ρ ≥ 1, with ‖Pv*‖ ≤ ρ. It is 1 if zeroing coordinates never lengthens a vector."""
+        if self.tail.rank == self.tail.spectrum.dimension != mp.inf:
+            return Measured(mp.one, "P is the identity")
+        raise ComputationError("this norm gives no bound on ‖Pv*‖")
+
+    @property
+    def bounds_are_sure(self) -> bool:
+        """Whether b and ρ hold for every H, and so use up none of δ."""
+        return False
+
+    def quantile(self, log_level: float, side: int) -> Measured:
+        """Bounds a quantile of sup |⟨w, Σ₂^½H⟩| from outside."""
+        centre = self.width.high if side == UPPER else self.width.low
+        point = centre + side * deviation(log_level) * self.radius.value
+        return Measured(max(point, mp.zero), "width ± t·rad, by Gaussian concentration")
+
+    def excess_quantile(self, chi_square: Real, log_level: float) -> Measured:
+        """For a body with the feature "excess-draws": see `geometry.excess`."""
+        raise ComputationError("this norm has no sampled bound")
+
+    @cached_property
+    def rank_r(self) -> Measured:
+        return _squared_ratio(self.width, self.radius, "(width / rad)²")
+
+    @cached_property
+    def rank_R(self) -> Measured:
+        mean = self.subgradient_mean
+        return _squared_ratio(self.width, mean, f"(width / E‖v*‖)²; E‖v*‖: {mean.method}")
+
+
+class DiagonalGeometry(Geometry):
+    """For a norm such as ℓp, which projecting on coordinates cannot increase."""
+
+    def projection_bound(self, log_level: float) -> Measured:
+        return Measured(mp.one, "exact")
+
+
+class EmptyGeometry(DiagonalGeometry):
+    """Any body, when the split has left nothing."""
+
+    width = radius = Measured(mp.zero, "Σ₂ is zero")
+
+
+def _squared_ratio(top: Measured, bottom: Measured, method: str) -> Measured:
+    if not 0 < bottom.value < mp.inf:
+        return Measured(mp.nan, "undefined")
+    interval = None
+    if top.interval or bottom.interval:
+        most = (top.high / bottom.low) ** 2 if bottom.low > 0 else mp.inf
+        interval = (top.low / bottom.high) ** 2, most
+    return Measured(
+        (top.value / bottom.value) ** 2, method, 2 * (top.error + bottom.error), interval
+    )
+
+
+def on_both_rules(
+    atoms: Atoms, compute: Callable[[Atoms], float], what: str
+) -> tuple[float, float]:
+    """A positive function of the atoms, and its relative error from standing in for Σ₂."""
+    value = compute(atoms)
+    error = abs(compute(atoms.coarse) / value - 1) if atoms.coarse and value > 0 else 0.0
+    if not (value > 0 and error <= _WORST_ERROR):
+        raise ComputationError(f"{what} did not reach 8 digits")
+    return value, error
+
+
+class Body(ABC):
+    """A compact set K, which `-B` scales."""
+
+    name: str
+
+    @abstractmethod
+    def geometry(self, tail: Tail, sampling: Sampling) -> Geometry: ...
+
+    def features(self, spectrum: Spectrum) -> frozenset[str]:
+        """What theorems may rely on: "norm", "euclidean", "excess-draws". Also "sampled", if the
+        geometry is estimated from draws."""
+        return frozenset()
+
+    def measure(self, tail: Tail, sampling: Sampling) -> Geometry:
+        return self.geometry(tail, sampling) if tail.rank else EmptyGeometry(tail, sampling)
+
+
+class Norm(Body):
+    """The unit ball of a norm."""
+
+    @abstractmethod
+    def of_signal(self, spectrum: Spectrum) -> Measured:
+        """‖w*‖, or an upper bound on it."""
+
+    def features(self, spectrum: Spectrum) -> frozenset[str]:
+        return frozenset({"norm"})

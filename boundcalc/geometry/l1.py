@@ -1,0 +1,98 @@
+"""The ℓ1 ball. Its width is the mean of max √λ|H|."""
+
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from boundcalc.errors import ComputationError
+from boundcalc.geometry.base import (
+    INFINITE,
+    DiagonalGeometry,
+    Geometry,
+    Norm,
+    Sampling,
+    on_both_rules,
+)
+from boundcalc.geometry.maximum import Maximum
+from boundcalc.model.curve import Diverges
+from boundcalc.model.numbers import Measured, mp
+from boundcalc.model.spectrum import Spectrum
+from boundcalc.model.tail import Atoms, Tail
+
+_INTENSITIES = (3.5, 0.0, -4.0, -12.0)  # log(−log F) across the body of the maximum's law
+
+
+class DiagonalL1(DiagonalGeometry):
+    bounds_are_sure = True
+
+    def atoms_at(self, log_intensities: tuple[float, ...]) -> Atoms:
+        """Atoms that are accurate at the t where the maximum has these intensities.
+
+        Those t are found from the atoms themselves, so the two are refined in turn.
+        """
+        levels = [1.0]
+        for _ in range(12):
+            atoms = self.tail.contenders(levels)
+            if atoms.coarse is None:
+                return atoms
+            law = Maximum(atoms)
+            digits = 3 + min(10, int(np.log10(max(1.0, atoms.log_weights.max()))))
+            found = [law.crossing(target, digits)[1] ** 2 / 2 for target in log_intensities]
+            if np.allclose(found, levels, rtol=10.0 ** (1 - digits)):
+                return atoms
+            levels = found
+        raise ComputationError("the law of the largest coordinate did not settle")
+
+    @cached_property
+    def _atoms(self) -> Atoms | None:
+        """None if the maximum is infinite."""
+        try:
+            return self.atoms_at(_INTENSITIES) if self.tail.largest < mp.inf else None
+        except Diverges:
+            return None
+
+    @cached_property
+    def width(self) -> Measured:
+        if self._atoms is None:
+            return INFINITE
+        mean, error = on_both_rules(self._atoms, lambda a: Maximum(a).mean(), "the ℓ1 width")
+        method = "integral of the maximum's law"
+        return Measured(self.radius.value * mean, method, error + 1e-12)
+
+    @cached_property
+    def radius(self) -> Measured:
+        return Measured(mp.sqrt(self.tail.largest), "exact")
+
+    @cached_property
+    def subgradient_mean(self) -> Measured:
+        if self.tail.is_flat:
+            return self.radius
+        if self._atoms is None:
+            return Measured(mp.nan, "undefined")
+        mean, error = Maximum(self._atoms).winner_mean()
+        if self._atoms.coarse:
+            error += abs(Maximum(self._atoms.coarse).winner_mean()[0] / mean - 1)
+        return Measured(self.radius.value * mean, "integral over the largest coordinate", error)
+
+    def quantile(self, log_level: float, side: int) -> Measured:
+        if self._atoms is None:
+            return INFINITE
+        atoms = self._atoms
+        if atoms.coarse and log_level < min(_INTENSITIES):
+            atoms = self.atoms_at((log_level if side > 0 else np.log(-log_level),))
+        laws = [Maximum(rule) for rule in (atoms, atoms.coarse) if rule]
+        point = side * max(side * law.quantile(log_level, side) for law in laws)
+        return Measured(self.radius.value * point, "exact quantile of the maximum", 1e-11)
+
+
+class L1(Norm):
+    name = "l1"
+
+    def geometry(self, tail: Tail, sampling: Sampling) -> Geometry:
+        if tail.spectrum.basis is not None:
+            raise ComputationError("the ℓ1 geometry needs a diagonal Σ")
+        return DiagonalL1(tail, sampling)
+
+    def of_signal(self, spectrum: Spectrum) -> Measured:
+        return spectrum.signal_squares.power_sum(Fraction(1, 2))
