@@ -1,0 +1,216 @@
+"""Evaluates results for one problem: chooses each one's form and split, and checks it."""
+
+import contextlib
+import dataclasses
+from fractions import Fraction
+from functools import cached_property
+
+import sympy
+
+from boundcalc.analysis import hypotheses
+from boundcalc.analysis.results import Result
+from boundcalc.analysis.scope import Constants, Scope, Unavailable
+from boundcalc.analysis.splits import HOPELESS, Merit, best_split
+from boundcalc.errors import ComputationError
+from boundcalc.geometry.base import DEFAULT_BUDGET, Body, Geometry, Norm, OverBudget, Sampling
+from boundcalc.model.numbers import EXACT_COUNT, Measured, Real, as_float, log_float, mp
+from boundcalc.model.problem import Instance
+from boundcalc.theorems import catalog, notation
+from boundcalc.theorems.record import TERMS, Theorem, symbols_in
+
+WHOLE = Fraction(1)
+SAMPLING_SHARE = 0.01  # of δ, set aside for Monte Carlo estimates of the geometry
+_STANDING_SYMBOLS = symbols_in(*notation.STANDING, notation.FINITE_SIGNAL)
+_FEATURE_NAMES = {"norm": "a norm's ball, not another set", "euclidean": "the ℓ2 norm"}
+
+
+class Calculator:
+    def __init__(
+        self, instance: Instance, constants: Constants, *, budget: int = DEFAULT_BUDGET
+    ) -> None:
+        self.instance, self.constants = instance, constants
+        assert isinstance(instance.problem.body, Body)
+        self.body = instance.problem.body
+        self.features = self.body.features(instance.spectrum)
+        self.is_sampled = "sampled" in self.features
+        self.failure = instance.delta * SAMPLING_SHARE if self.is_sampled else mp.zero
+        self.delta = instance.delta - self.failure
+        # Each record may end on a split of its own, and all their estimates must hold at once.
+        each = log_float(instance.delta * SAMPLING_SHARE / (2 * len(catalog.RECORDS)))
+        self._sampling = Sampling(log_failure=each, budget=budget)
+        self._geometries: dict[tuple[int, bool], Geometry] = {}
+        self._scopes: dict[tuple[int, Fraction, bool], Scope] = {}
+        self._results: dict[tuple[str, Fraction], Result] = {}
+
+    def geometry(self, k: int, *, pilot: bool) -> Geometry:
+        pilot = pilot and not self.features.isdisjoint({"sampled", "excess-draws"})
+        if (k, pilot) not in self._geometries:
+            sampling = dataclasses.replace(self._sampling, pilot=pilot)
+            self._geometries[k, pilot] = self.body.measure(
+                self.instance.spectrum.split(k), sampling
+            )
+        return self._geometries[k, pilot]
+
+    def _scope(self, k: int, share: Fraction, *, pilot: bool) -> Scope:
+        key = k, share, pilot
+        if key not in self._scopes:
+            self._scopes[key] = Scope(self, k, share, pilot=pilot)
+        return self._scopes[key]
+
+    @cached_property
+    def signal_norm(self) -> Measured:
+        assert isinstance(self.body, Norm)
+        return self.body.of_signal(self.instance.spectrum)
+
+    def _fits(self, theorem: Theorem) -> bool:
+        return theorem.needs in {None, *self.features} and theorem.unless not in self.features
+
+    def concerned(self) -> list[str]:
+        """The results to list. For a set that is no ball, those that need a norm say so."""
+        return list(
+            dict.fromkeys(t.id for t in catalog.RECORDS if self._fits(t) or t.needs == "norm")
+        )
+
+    @cached_property
+    def least_norm_bound(self) -> Result | None:
+        """The result behind Bmin."""
+        ids = dict.fromkeys(t.id for t in catalog.RECORDS if t.on == "norm" and self._fits(t))
+        bounds = [result for result in map(self.result, ids) if result.number is not None]
+        return min(bounds, key=lambda result: result.number, default=None)
+
+    @cached_property
+    def ball(self) -> Real | None:
+        """B, or None if it is given through a Bmin that does not exist."""
+        if not self.instance.needs_least_norm_bound:
+            return self.instance.ball()
+        least = self.least_norm_bound
+        return self.instance.ball(least.number) if least else None
+
+    def radius(self) -> Real:
+        if self.ball is None:
+            raise Unavailable("no norm bound holds, so there is no Bmin: give a radius with -B")
+        return self.ball
+
+    def referenced_bound(self, theorem_id: str, share: Fraction) -> Real:
+        number = self.result(theorem_id, share).number
+        if number is None:
+            raise Unavailable(f"{theorem_id} gives no bound at δ/{1 / share}")
+        return number
+
+    def result(self, theorem_id: str, share: Fraction = WHOLE) -> Result:
+        """The result at that share of δ, in its best form and on its best split."""
+        if (theorem_id, share) not in self._results:
+            self._results[theorem_id, share] = self._best_form(theorem_id, share)
+        return self._results[theorem_id, share]
+
+    def _best_form(self, theorem_id: str, share: Fraction) -> Result:
+        forms = catalog.forms(theorem_id)
+        inputs = self._scope(0, share, pilot=True)
+        usable = [
+            form
+            for form in forms
+            if self._fits(form) and (form.when is None or not hypotheses.miss(form.when, inputs))
+        ]
+        if not usable:
+            needs = _FEATURE_NAMES.get(forms[0].needs or "", forms[0].needs)
+            return Result(theorem=forms[0], status="not-met", obstacle=f"it needs {needs}")
+        # The choice is made before any final draw, since picking the luckiest would be no bound.
+        choices = sorted(
+            ((form, *self._best_split(form, share)) for form in usable),
+            key=lambda choice: choice[2].key,
+        )
+        form, k, _ = choices[0]
+        result = self._conclude(form, k, share)
+        if result.status == "failed" and len(choices) > 1 and not choices[1][2].miss:
+            return self._conclude(choices[1][0], choices[1][1], share)
+        return result
+
+    def _relations(self, theorem: Theorem) -> tuple[sympy.Basic, ...]:
+        return hypotheses.relations(theorem, is_norm="norm" in self.features)
+
+    def _merit(self, theorem: Theorem, k: int, share: Fraction) -> Merit:
+        scope = self._scope(k, share, pilot=True)
+        worst, bound = mp.zero, mp.inf
+        try:
+            for relation in filter(hypotheses.depends_on_split, self._relations(theorem)):
+                if (worst := max(worst, hypotheses.miss(relation, scope))) == mp.inf:
+                    return HOPELESS
+            with contextlib.suppress(Unavailable):
+                bound = scope.evaluate(theorem.bound)
+        except ComputationError:
+            return HOPELESS
+        return Merit(worst, mp.inf if mp.isnan(bound) else bound)
+
+    @cached_property
+    def _landmarks(self) -> list[int]:
+        spectrum = self.instance.spectrum
+        return spectrum.landmarks(int(min(spectrum.rank - 1, EXACT_COUNT)))
+
+    def _most_split(self, theorem: Theorem) -> int:
+        """No larger split can be better."""
+        spectrum, n = self.instance.spectrum, self.instance.n
+        pays_for_k = notation.k in theorem.symbols
+        most = int(min(spectrum.rank - 1, EXACT_COUNT))
+        if pays_for_k:
+            most = min(most, int(n / min(self.constants.c1, 1) ** 2) if self.constants.c1 else most)
+        for k in self._landmarks:
+            tail = spectrum.split(k)
+            if k < most and tail.is_flat and spectrum.basis is None and not tail.signal_mass:
+                # Taking j of its d equal variances gains at most j/d, and costs C₁·j/2n or more.
+                if not pays_for_k or tail.rank * min(self.constants.c1, 1) > 8 * n:
+                    return k
+                break
+        return max(most, 0)
+
+    def _best_split(self, theorem: Theorem, share: Fraction) -> tuple[int, Merit]:
+        if (k := self.instance.split) is not None:
+            return k, self._merit(theorem, k, share)
+        return best_split(
+            lambda k: self._merit(theorem, k, share),
+            most=self._most_split(theorem),
+            n=self.instance.n,
+            landmarks=self._landmarks,
+            rough=self.is_sampled or theorem.needs == "excess-draws",
+        )
+
+    def _conclude(self, theorem: Theorem, k: int, share: Fraction) -> Result:
+        references = [TERMS[s].reference for s in theorem.symbols]
+        rests_on = next((self.result(r[0], r[1] * share) for r in references if r), None)
+        row = Result(theorem=theorem, status="failed", split=k, rests_on=rests_on)
+        if rests_on and rests_on.status == "failed":
+            return dataclasses.replace(row, over_budget=rests_on.over_budget)
+        try:
+            return self._checked(row, self._scope(k, share, pilot=False))
+        except ComputationError as error:
+            over_budget = isinstance(error, OverBudget)
+            return dataclasses.replace(row, obstacle=str(error), over_budget=over_budget)
+
+    def _checked(self, row: Result, scope: Scope) -> Result:
+        theorem = row.theorem
+        checks, obstacle, bound, leading = [], None, mp.nan, mp.nan
+        for relation in self._relations(theorem):
+            try:
+                checks.append(hypotheses.check(relation, scope))
+            except Unavailable as cause:
+                obstacle = str(cause)
+        try:
+            if theorem.leading is not None:
+                leading = scope.evaluate(theorem.leading)
+            bound = scope.evaluate(theorem.bound)
+        except Unavailable as cause:
+            obstacle = str(cause)
+        met = obstacle is None and all(check.met for check in checks)
+        if met and not mp.isfinite(bound):
+            met, obstacle = False, "its conclusion is infinite"
+        used = [s for s in (*_STANDING_SYMBOLS, *theorem.symbols) if s in scope.values]
+        return dataclasses.replace(
+            row,
+            status="not-met" if not met else "holds" if self.constants.proved else "what-if",
+            number=bound if met else None,
+            leading=as_float(leading) if mp.isfinite(leading) else None,
+            hypotheses=tuple(checks),
+            values={symbol: scope.values[symbol] for symbol in used},
+            measured={s: scope.measured[s] for s in used if s in scope.measured}
+            | ({notation.rad: scope.geometry.radius} if notation.r in used else {}),
+            obstacle=obstacle,
+        )

@@ -1,0 +1,106 @@
+"""`evaluate`: what every result gives for a problem."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from boundcalc.analysis.calculator import Calculator
+from boundcalc.analysis.results import Result
+from boundcalc.analysis.scope import Constants
+from boundcalc.display import Renderable
+from boundcalc.errors import ComputationError, InputError
+from boundcalc.geometry.base import DEFAULT_BUDGET, Norm
+from boundcalc.model.numbers import Real, as_float
+from boundcalc.model.parser import Typed
+from boundcalc.model.problem import Instance, Problem
+from boundcalc.theorems import catalog
+
+_ORDER = ("risk", "norm", "worst-risk")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Renderable):
+    """The rows, which can be looked up by id: `evaluation["theorem-5"].bound`."""
+
+    view = "evaluation"
+
+    problem: Problem
+    n: int
+    constants: Constants
+    results: tuple[Result, ...]
+    noise: Real  # σ², the least risk that any w has
+    null_risk: Real | None  # of w = 0; None if its sum failed
+    ball: Real | None  # the radius B, where a row needs one and there is one
+    least_norm_bound: Result | None  # the result behind Bmin
+    sampling_failure: Real  # the part of δ that Monte Carlo estimates took
+
+    def __getitem__(self, theorem_id: str) -> Result:
+        return {result.id: result for result in self.results}[theorem_id]
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    @property
+    def is_ball(self) -> bool:
+        return isinstance(self.problem.body, Norm)
+
+    @property
+    def best(self) -> Result | None:
+        """The least guarantee on L(ŵ)."""
+        held = [r for r in self.results if r.on == "risk" and r.bound is not None]
+        return min(held, key=lambda result: result.number, default=None)
+
+
+def make_calculator(
+    instance: Instance, *, c1: Typed = 66, c2: Typed = 64, budget: Typed = DEFAULT_BUDGET
+) -> Calculator:
+    numbers = {"c1": c1, "c2": c2, "the budget": budget}
+    values = {role: instance.option(typed, role) for role, typed in numbers.items()}
+    for role, value in values.items():
+        if value < 0:
+            raise InputError(f"{role} cannot be negative")
+    constants = Constants(values["c1"], values["c2"])
+    return Calculator(instance, constants, budget=int(min(values["the budget"], 10**18)))
+
+
+def evaluate(
+    problem: Problem,
+    *,
+    theorems: str | Iterable[str] = (),
+    c1: Typed = 66,
+    c2: Typed = 64,
+    budget: Typed = DEFAULT_BUDGET,
+) -> Evaluation:
+    """Every result that concerns the problem's norm, or those in `theorems`.
+
+    With `c1` below 66 or `c2` below 64 nothing is proved, and rows say "what-if". `budget` is the
+    most random numbers that a sampled bound may draw.
+    """
+    chosen = catalog.checked_ids(theorems, catalog.all_ids())
+    instance = problem.bind()
+    calculator = make_calculator(instance, c1=c1, c2=c2, budget=budget)
+    results = [calculator.result(name) for name in chosen or calculator.concerned()]
+    results.sort(key=lambda result: _ORDER.index(result.on))
+    ball = least = None
+    if any(result.on == "worst-risk" for result in results):
+        ball, least = calculator.ball, calculator.least_norm_bound
+        # Only a norm bound shows that the ball holds an interpolator.
+        empty = ball is not None and (least is None or ball < least.number)
+        results = [
+            dataclasses.replace(r, may_be_empty=empty and r.on == "worst-risk") for r in results
+        ]
+    try:
+        null_risk = instance.sigma**2 + instance.spectrum.signal_energy
+    except ComputationError:
+        null_risk = None
+    return Evaluation(
+        problem=problem,
+        n=instance.n,
+        constants=calculator.constants,
+        results=tuple(results),
+        noise=as_float(instance.sigma**2),
+        null_risk=as_float(null_risk),
+        ball=as_float(ball),
+        least_norm_bound=least,
+        sampling_failure=calculator.failure,
+    )

@@ -1,0 +1,65 @@
+"""Checks a statement's hypotheses, and finds the term to blame."""
+
+from functools import cache
+
+import sympy
+
+from boundcalc.analysis.results import Hypothesis
+from boundcalc.analysis.scope import Scope
+from boundcalc.model.numbers import Real, mp
+from boundcalc.theorems import notation
+from boundcalc.theorems.record import TERMS, Theorem, symbols_in
+
+_LAST_BITS = 1 + mp.ldexp(1, -120)  # B = √2 must reach ‖w*‖ = √2, however each was rounded
+_SAME_FOR_ALL_SPLITS = {"n", "delta", "sigma", "B", "C_1", "C_2", "rank", "signal_norm", None}
+
+
+@cache
+def relations(theorem: Theorem, *, is_norm: bool) -> tuple[sympy.Basic, ...]:
+    standing = (*notation.STANDING, *([notation.FINITE_SIGNAL] if is_norm else []))
+    return (*standing, *theorem.hypotheses)
+
+
+@cache
+def depends_on_split(relation: sympy.Basic) -> bool:
+    return any(TERMS[symbol].source not in _SAME_FOR_ALL_SPLITS for symbol in symbols_in(relation))
+
+
+def _is_met(operator: str, smaller: Real, larger: Real) -> bool:
+    if operator == "==":
+        return bool(smaller == larger)
+    return bool(smaller <= larger * _LAST_BITS if "=" in operator else smaller < larger)
+
+
+def _ordered(relation: sympy.Basic, left: Real, right: Real) -> tuple[Real, Real]:
+    return (right, left) if ">" in relation.rel_op else (left, right)
+
+
+def miss(relation: sympy.Basic, scope: Scope) -> Real:
+    """0 if the relation holds, and else the factor by which it fails."""
+    left, right = relation.args
+    smaller, larger = _ordered(relation, scope.evaluate(left), scope.evaluate(right))
+    if _is_met(relation.rel_op, smaller, larger):
+        return mp.zero
+    return smaller / larger if 0 < larger <= smaller < mp.inf else mp.inf
+
+
+def _dominant(expression: sympy.Expr, scope: Scope) -> sympy.Expr | None:
+    """The largest term, if the symbol is defined as a constant times a sum."""
+    definition = TERMS[expression].definition if expression.is_Symbol else None
+    if definition is None or not definition.is_Mul or not definition.args[-1].is_Add:
+        return None
+    return max(_terms(definition.args[-1]), key=scope.evaluate)
+
+
+def _terms(expression: sympy.Expr) -> list[sympy.Expr]:
+    return (
+        [t for arg in expression.args for t in _terms(arg)] if expression.is_Add else [expression]
+    )
+
+
+def check(relation: sympy.Basic, scope: Scope) -> Hypothesis:
+    value, limit = map(scope.evaluate, relation.args)
+    met = _is_met(relation.rel_op, *_ordered(relation, value, limit))
+    dominant = None if met or mp.isnan(value) else _dominant(relation.args[0], scope)
+    return Hypothesis(relation, value, limit, met, dominant)

@@ -1,0 +1,95 @@
+"""What one result gives for one problem."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import sympy
+
+from boundcalc.model.numbers import Measured, Real, as_float
+from boundcalc.theorems.record import TERMS, Subject, Theorem, expanded, symbols_in
+
+Status: TypeAlias = Literal["holds", "not-met", "what-if", "failed"]
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A relation, with the values of its sides, which are NaN where they have none."""
+
+    relation: sympy.Basic
+    value: Real
+    limit: Real
+    met: bool
+    dominant: sympy.Expr | None = None  # the largest term of a left side that is too large
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether it tests a part that is defined through another part."""
+        return sum(TERMS[s].definition is not None for s in symbols_in(self.relation.lhs)) > 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One row of an evaluation. Only `bound` is ever a guarantee; it is None unless the status
+    is "holds". Numbers are floats, or mpmath numbers where they are beyond a float's range."""
+
+    theorem: Theorem = field(repr=False)
+    status: Status
+    number: Real = None  # the bound or the what-if number, at full precision
+    leading: Real = None
+    split: int | None = None
+    hypotheses: tuple[Hypothesis, ...] = field(default=(), repr=False)
+    values: Mapping[sympy.Symbol, Real] = field(default_factory=dict, repr=False)
+    measured: Mapping[sympy.Symbol, Measured] = field(default_factory=dict, repr=False)
+    obstacle: str | None = None  # why there is no bound, if no hypothesis says it
+    over_budget: bool = False
+    rests_on: "Result | None" = field(default=None, repr=False)
+    may_be_empty: bool = False
+    holds_from: int | None = None
+
+    @property
+    def id(self) -> str:
+        return self.theorem.id
+
+    @property
+    def on(self) -> Subject:
+        return self.theorem.on
+
+    @property
+    def bound(self) -> Real:
+        return as_float(self.number, upwards=True) if self.status == "holds" else None
+
+    @property
+    def what_if(self) -> Real:
+        return as_float(self.number) if self.status == "what-if" else None
+
+    @property
+    def norm_split(self) -> int | None:
+        return self.rests_on.split if self.rests_on else None
+
+    @property
+    def quantities(self) -> dict[str, Real]:
+        found = {TERMS[symbol].reported: value for symbol, value in self.values.items()}
+        found |= {TERMS[symbol].reported: m.value for symbol, m in self.measured.items()}
+        return {name: as_float(value) for name, value in found.items() if name}
+
+    @property
+    def methods(self) -> dict[str, Measured]:
+        return {name: m for symbol, m in self.measured.items() if (name := TERMS[symbol].reported)}
+
+    @property
+    def reason(self) -> str | None:
+        """Why there is no bound, in words."""
+        from boundcalc.report.reasons import reason_text
+
+        return reason_text(self)
+
+    @property
+    def expression(self) -> sympy.Expr:
+        """The conclusion's right side in sympy, with β, γ and ε written out."""
+        return expanded(self.theorem.bound)
+
+    @property
+    def substitutions(self) -> dict[sympy.Symbol, sympy.Float]:
+        """Values for the symbols of `expression`."""
+        return {symbol: sympy.Float(value._mpf_, 30) for symbol, value in self.values.items()}

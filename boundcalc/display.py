@@ -1,0 +1,36 @@
+"""What every result can do: print itself, in a terminal, a notebook or a file."""
+
+from typing import Any, ClassVar
+
+
+class Renderable:
+    """`view` names the module of `boundcalc.report` that lays this kind of result out.
+
+    That module is loaded only on demand, so the layers above it never depend on it.
+    """
+
+    view: ClassVar[str]
+
+    def render(self, format: str = "table", *, standalone: bool = False, **options: Any) -> str:
+        """The result as table, json, csv, markdown, html or latex."""
+        from boundcalc.report.formats import render
+
+        return render(self, format, standalone=standalone, **options)
+
+    def to_dict(self) -> dict[str, object]:
+        """The JSON document, as Python data."""
+        from boundcalc.report.formats import payload
+
+        return payload(self)
+
+    def latex(self, *, standalone: bool = False) -> str:
+        return self.render("latex", standalone=standalone)
+
+    def __repr__(self) -> str:
+        return self.render().rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return self.render("html")
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown")

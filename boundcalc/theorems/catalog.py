@@ -1,0 +1,51 @@
+"""All statements, by id."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from boundcalc.display import Renderable
+from boundcalc.errors import InputError, did_you_mean
+from boundcalc.theorems import paper, sharp
+from boundcalc.theorems.record import Theorem
+
+RECORDS: list[Theorem] = [*paper.RESULTS, *sharp.RESULTS]
+
+
+def all_ids() -> list[str]:
+    return list(dict.fromkeys(record.id for record in RECORDS))
+
+
+def checked_ids(wanted: str | Iterable[str], known: list[str]) -> list[str]:
+    """The ids without repeats. "Theorem 5" and "theorem5" both mean theorem-5."""
+    by_letters = {re.sub(r"[\W_]", "", name): name for name in known}
+    found = []
+    for entry in [wanted] if isinstance(wanted, str) else wanted:
+        for name in entry.split(","):
+            letters = re.sub(r"[\W_]", "", name.lower())
+            if letters not in by_letters:
+                raise InputError(f"there is no result {name!r}. {did_you_mean(name, known)}")
+            found.append(by_letters[letters])
+    return list(dict.fromkeys(found))
+
+
+def forms(theorem_id: str) -> list[Theorem]:
+    return [record for record in RECORDS if record.id == theorem_id]
+
+
+def theorem(theorem_id: str) -> Theorem:
+    """The record of a result: its first form, if it has several."""
+    return forms(checked_ids(theorem_id, all_ids())[0])[0]
+
+
+@dataclass(frozen=True, repr=False)
+class Statements(Renderable):
+    view = "statements"
+
+    theorems: tuple[Theorem, ...]
+
+
+def show(*ids: str) -> Statements:
+    """The statements with these ids, or all of them."""
+    chosen = checked_ids(ids, all_ids()) or all_ids()
+    return Statements(tuple(record for name in chosen for record in forms(name)))
