@@ -1,0 +1,59 @@
+"""The `boundcalc` command."""
+
+import io
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from boundcalc import __version__
+from boundcalc.cli import evaluate, reference
+from boundcalc.cli.options import with_groups
+from boundcalc.errors import BoundcalcError, InputError
+from boundcalc.report.document import printable
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "eval": evaluate.evaluate,
+    "width": evaluate.width,
+    "show": reference.show,
+    "latex": reference.latex,
+    "recipes": reference.recipes,
+}
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _command in COMMANDS.items():
+    app.command(_name, short_help=(_command.__doc__ or "").splitlines()[0])(with_groups(_command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"boundcalc {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Bounds on interpolators in Gaussian linear regression, after Koehler, Zhou, Sutherland and
+    Srebro (2021). Try: boundcalc eval --norm l1"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(arguments, prog_name="boundcalc")
+    except BoundcalcError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

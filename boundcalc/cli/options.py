@@ -1,0 +1,173 @@
+"""The options that commands share. Nothing heavy is imported until a command runs."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from boundcalc.display import Renderable
+from boundcalc.errors import InputError
+
+if TYPE_CHECKING:
+    from boundcalc.model.problem import Problem
+
+
+def option(*flags: str, metavar: str | None = None, help: str, panel: str | None = None) -> Any:
+    return Option(*flags, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+def _stating(flags: str, metavar: str | None, help: str) -> Any:
+    return option(*flags.split(), metavar=metavar, help=help, panel="Problem")
+
+
+def _from_file(flag: str, help: str) -> Any:
+    return option(flag, metavar="FILE", help=help, panel="Files: CSV, TSV, text, .npy or .npz")
+
+
+Text = str | None
+Theorems = Annotated[
+    list[str] | None, option("--theorem", metavar="ID", help="Only this result. Repeats.")
+]
+C1 = Annotated[str, option("--c1", metavar="X", help="What if C₁ were X, and not 66?")]
+C2 = Annotated[str, option("--c2", metavar="X", help="What if C₂ were X, and not 64?")]
+Budget = Annotated[
+    Text, option("--budget", metavar="X", help="Most random draws for a sampled bound.")
+]
+
+
+def given(**keywords: Any) -> dict[str, Any]:
+    """The keywords that have a value, so that the others keep the library's defaults."""
+    return {name: value for name, value in keywords.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class ProblemOptions:
+    recipe: Annotated[
+        Text,
+        Argument(metavar="[RECIPE]", help="A built-in name or a TOML file.", show_default=False),
+    ] = None
+    norm: Annotated[Text, _stating("--norm", "NAME", "l1, l2 (default), linf, or as in l1.5.")] = (
+        None
+    )
+    n: Annotated[Text, _stating("-n --n", "X", "The number of samples.")] = None
+    spectrum: Annotated[
+        Text, _stating("--spectrum", "BLOCKS", "A diagonal Σ, as in '5: 1; n^2: 1/n^2'.")
+    ] = None
+    d: Annotated[Text, _stating("-d", "X", "Short for --spectrum 'X: 1'.")] = None
+    signal: Annotated[Text, _stating("--signal", "BLOCKS", "w*. Default '1: 1'.")] = None
+    sigma: Annotated[Text, _stating("--sigma", "X", "The noise's deviation. Default 1.")] = None
+    delta: Annotated[Text, _stating("--delta", "X", "Failure probability. Default 0.05.")] = None
+    ball: Annotated[
+        Text, _stating("-B --ball", "X", "The radius. Default Bmin, the least norm bound.")
+    ] = None
+    split: Annotated[
+        Text, _stating("--split", "K", "How many of the largest variances go to Σ₁, or auto.")
+    ] = None
+    assignments: Annotated[
+        list[str] | None, _stating("--set", "NAME=X", "A named parameter. Repeats.")
+    ] = None
+    simplex: Annotated[bool, _stating("--simplex", None, "The simplex, in place of a ball.")] = (
+        False
+    )
+    eigenvalues: Annotated[
+        Text, _from_file("--eigenvalues", "A diagonal Σ; a second column holds counts.")
+    ] = None
+    covariance: Annotated[Text, _from_file("--covariance", "A dense Σ.")] = None
+    data: Annotated[Text, _from_file("--data", "Rows whose sample covariance is Σ.")] = None
+    signal_file: Annotated[Text, _from_file("--signal-file", "w*.")] = None
+    hull: Annotated[Text, _from_file("--hull", "Points whose convex hull is the set.")] = None
+
+    def problem(self) -> "Problem":
+        from boundcalc.inputs.problems import problem
+
+        parameters: dict[str, str] = {}
+        for assignment in self.assignments or []:
+            name, equals, value = assignment.partition("=")
+            if not equals:
+                raise InputError(f"--set takes NAME=VALUE, not {assignment!r}")
+            if parameters.setdefault(name.strip(), value) != value:
+                raise InputError(f"--set gives {name.strip()} two values")
+        keywords = {key: value for key, value in vars(self).items() if key != "assignments"}
+        return problem(**keywords, parameters=parameters)
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+
+
+Destination = Annotated[
+    Path | None, option("-o", "--output", metavar="FILE", help="Write to a file.", panel="Output")
+]
+Standalone = Annotated[bool, option("--standalone", help="A whole LaTeX document.", panel="Output")]
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Annotated[
+        Format,
+        option(
+            "--format", metavar="NAME", help="table, json, csv, markdown or latex.", panel="Output"
+        ),
+    ] = Format.TABLE
+    file: Destination = None
+    standalone: Standalone = False
+
+    def __post_init__(self) -> None:
+        from boundcalc.report.files import check_writable
+
+        if self.standalone and self.format != Format.LATEX:
+            raise InputError("--standalone goes with --format latex")
+        if self.file:
+            check_writable(self.file)
+
+    def emit(self, result: Renderable, **options: bool) -> None:
+        from rich.console import Console
+
+        from boundcalc.report.files import write_whole
+
+        if self.file:
+            write_whole(
+                self.file, result.render(self.format, standalone=self.standalone, **options)
+            )
+            return
+        console = Console()
+        screen = {
+            "width": console.width,
+            "colors": None if console.no_color else console.color_system,
+        }
+        sys.stdout.write(
+            result.render(self.format, standalone=self.standalone, **screen, **options)
+        )
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets a command take a dataclass of options, whose fields typer then sees as its own."""
+    own = inspect.signature(command).parameters
+    groups = {
+        name: parameter.annotation
+        for name, parameter in own.items()
+        if hasattr(parameter.annotation, "__dataclass_fields__")
+    }
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{key: values.pop(key) for key in group.__dataclass_fields__})
+        command(**values)
+
+    flat = [parameter for name, parameter in own.items() if name not in groups]
+    flat += [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run

@@ -1,0 +1,147 @@
+"""`problem`: joins a recipe, the user's options and the defaults into one statement."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from boundcalc.errors import InputError
+from boundcalc.geometry.base import Body, Norm
+from boundcalc.geometry.registry import find_norm
+from boundcalc.inputs import arrays
+from boundcalc.inputs.recipes import Recipe, load_recipe
+from boundcalc.model.covariance import Covariance, Numbers
+from boundcalc.model.parser import (
+    NAME,
+    RESERVED,
+    Block,
+    Expression,
+    Typed,
+    parse_blocks,
+    parse_expression,
+)
+from boundcalc.model.problem import LEAST_NORM_BOUND, Problem
+
+# Each group says one thing in several ways, so an option from it replaces the recipe's choice.
+_GROUPS = {
+    "spectrum": ("spectrum", "d", "eigenvalues", "covariance", "data"),
+    "signal": ("signal", "signal_file"),
+    "norm": ("norm", "simplex", "hull"),
+}
+_READERS = {
+    "eigenvalues": arrays.read_eigenvalues,
+    "covariance": arrays.read_covariance,
+    "data": arrays.read_data,
+}
+_DEFAULTS = {"signal": "1: 1", "sigma": "1", "delta": "0.05", "split": "auto"}
+
+
+def _merged(recipe: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    settings = dict(recipe)
+    for group, keys in _GROUPS.items():
+        for source in (recipe, options):
+            if len(given := [key for key in keys if key in source]) > 1:
+                raise InputError(f"{' and '.join(given)} both give the {group}; keep one")
+        if not options.keys().isdisjoint(keys):
+            settings = {key: value for key, value in settings.items() if key not in keys}
+    return settings | dict(options)
+
+
+def _body(settings: Mapping[str, Any]) -> Body:
+    norm = settings.get("norm", "l2")
+    return norm if isinstance(norm, Body) else find_norm(str(norm))
+
+
+def _spectrum(settings: Mapping[str, Any]) -> tuple[Block, ...] | Covariance:
+    for key, read in _READERS.items():
+        if key in settings:
+            return read(settings[key])
+    if "d" in settings:
+        if ":" in (count := str(settings["d"])):
+            raise InputError("d is a count of coordinates; blocks go in --spectrum")
+        return parse_blocks(f"{count}: 1", "spectrum")
+    if not isinstance(settings["spectrum"], str):
+        raise InputError("the spectrum is text; an array goes in eigenvalues= or covariance=")
+    return parse_blocks(settings["spectrum"], "spectrum")
+
+
+def _signal(settings: Mapping[str, Any]) -> tuple[Block, ...] | Numbers:
+    given = settings.get("signal_file", settings["signal"])
+    if "signal_file" in settings or not isinstance(given, str):
+        return arrays.read_signal(given)
+    return parse_blocks(given, "signal")
+
+
+def parse_parameters(given: Mapping[str, Typed]) -> dict[str, Expression]:
+    for name in given:
+        if name in RESERVED or not NAME.fullmatch(name):
+            hint = ". Give the number of samples with -n" if name == "n" else ""
+            raise InputError(f"{name!r} cannot be the name of a parameter{hint}")
+    return {name: parse_expression(value, f"the parameter {name}") for name, value in given.items()}
+
+
+def _fallback(body: Body) -> Recipe:
+    """The problem for someone who states none."""
+    if body.name in ("l1", "l2", "linf"):
+        return load_recipe(f"junk-{body.name}")
+    raise InputError(f"there is no default problem for {body.name}: give --spectrum and -n")
+
+
+def problem(
+    recipe: str | PathLike[str] | None = None,
+    *,
+    norm: str | Body | None = None,
+    n: Typed | None = None,
+    spectrum: str | None = None,
+    d: Typed | None = None,
+    signal: Any = None,
+    sigma: Typed | None = None,
+    delta: Typed | None = None,
+    ball: Typed | None = None,
+    split: Typed | None = None,
+    parameters: Mapping[str, Typed] | None = None,
+    eigenvalues: Any = None,
+    covariance: Any = None,
+    data: Any = None,
+    signal_file: Any = None,
+    simplex: bool = False,
+    hull: Any = None,
+) -> Problem:
+    """States a problem. The keywords are the command line's options, and override the recipe.
+
+    Numbers may be expressions. `eigenvalues`, `covariance`, `data` and `hull` take a path, an
+    array or a data frame, and `signal` takes blocks or an array. With no recipe and no Σ, this
+    is the junk-features recipe of the norm.
+    """
+    keywords = dict(locals(), recipe=None, parameters=None, simplex=simplex or None)
+    options = {key: value for key, value in keywords.items() if value is not None}
+    stored = load_recipe(recipe) if recipe is not None else None
+    settings = _merged(stored.settings if stored else {}, options)
+    body = _body(settings)
+    defaults = _DEFAULTS | {"norm": "", "ball": LEAST_NORM_BOUND if isinstance(body, Norm) else "1"}
+    if settings.keys().isdisjoint(_GROUPS["spectrum"]):
+        fallback = _fallback(body)
+        defaults |= {key: fallback.settings[key] for key in ("n", "spectrum")}
+        stored = stored or fallback
+    defaulted = {key for key in defaults if settings.keys().isdisjoint(_GROUPS.get(key, [key]))}
+    settings = defaults | settings
+    inherited = parse_parameters(stored.parameters if stored else {})
+    sources = _spectrum(settings), _signal(settings)
+    stated = Problem(
+        body=body,
+        n=parse_expression(settings["n"], "n") if "n" in settings else None,
+        spectrum=sources[0],
+        signal=sources[1],
+        sigma=parse_expression(settings["sigma"], "sigma"),
+        delta=parse_expression(settings["delta"], "delta"),
+        ball=parse_expression(settings["ball"], "the ball's radius"),
+        split=None if settings["split"] == "auto" else parse_expression(settings["split"], "split"),
+        parameters=inherited | parse_parameters(parameters or {}),
+        recipe=stored.name if stored else None,
+        defaults=frozenset(defaulted),
+        notes=tuple(note for part in (*sources, body) for note in getattr(part, "notes", ())),
+    )
+    # An option may replace the only expression that used one of the recipe's parameters.
+    if stored and not options.keys().isdisjoint({*_GROUPS["spectrum"], *stored.settings}):
+        stated = stated.without_unused(inherited.keys() - (parameters or {}).keys())
+    stated.check_parameters_used()
+    return stated

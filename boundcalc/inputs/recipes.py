@@ -1,0 +1,130 @@
+"""Recipes: problems stored as TOML, built in or the user's own."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from importlib import resources
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from boundcalc.display import Renderable
+from boundcalc.errors import InputError, did_you_mean
+
+FILE_KEYS = ("eigenvalues", "covariance", "data", "signal_file", "hull")
+_TEXT_KEYS = ("description", "source", "norm", "spectrum", "signal", *FILE_KEYS)
+_NUMBER_KEYS = ("n", "d", "sigma", "delta", "ball", "split")
+_KEYS = (*_TEXT_KEYS, *_NUMBER_KEYS, "simplex", "parameters", "format")
+_SPELLINGS = {"B": "ball", "signal-file": "signal_file"}  # as the options spell them
+_FORMAT = 1
+_MOST_BYTES = 10**6
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Recipe(Renderable):
+    """`settings` are keywords of `boundcalc.problem`, and `text` is the file as it was written."""
+
+    view = "recipes"
+
+    name: str
+    description: str
+    source: str
+    settings: Mapping[str, Any]
+    parameters: Mapping[str, str]
+    text: str
+
+
+@dataclass(frozen=True, repr=False)
+class Recipes(Renderable):
+    view = "recipes"
+
+    recipes: tuple[Recipe, ...]
+
+
+def _built_in() -> dict[str, Any]:
+    files = resources.files("boundcalc.recipes").iterdir()
+    return {file.name.removesuffix(".toml"): file for file in files if file.name.endswith(".toml")}
+
+
+def _expression(value: object, key: str, name: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | Decimal):
+        raise InputError(f"{name}: {key} must be a number, or an expression in quotes")
+    return str(value)
+
+
+def _setting(key: str, value: object, name: str, folder: Path) -> object:
+    if key in _NUMBER_KEYS:
+        return _expression(value, key, name)
+    if key == "simplex":
+        if not isinstance(value, bool):
+            raise InputError(f"{name}: simplex must be true or false")
+        return value
+    if not isinstance(value, str):
+        raise InputError(f"{name}: {key} must be text in quotes")
+    return folder / Path(value).expanduser() if key in FILE_KEYS else value
+
+
+def _parse(text: str, name: str, folder: Path) -> Recipe:
+    try:
+        table = tomllib.loads(text, parse_float=Decimal)  # a float would turn 1e-400 into 0
+    except (ValueError, RecursionError) as cause:
+        raise InputError(
+            f"{name} is not valid TOML: {cause}. Expressions need straight quotes, as in "
+            'delta = "1/20"'
+        ) from None
+    for spelling, key in _SPELLINGS.items():
+        if spelling in table and key in table:
+            raise InputError(f"{name}: {spelling} and {key} are the same key; keep one")
+    table = {_SPELLINGS.get(key, key): value for key, value in table.items()}
+    for key in table:
+        if key not in _KEYS:
+            raise InputError(f"{name}: there is no key {key!r}. {did_you_mean(key, _KEYS)}")
+    if table.pop("format", _FORMAT) != _FORMAT:
+        raise InputError(
+            f"{name}: format is the version of the recipe format, and this release reads only "
+            f"{_FORMAT}. Choose the output with --format"
+        )
+    parameters = table.pop("parameters", {})
+    if not isinstance(parameters, dict):
+        raise InputError(f"{name}: parameters must be a table, headed [parameters]")
+    for key in parameters:
+        if key in {*_TEXT_KEYS, "n", "ball", "split"}:
+            raise InputError(f"{name}: {key} stands below [parameters]; move it above that line")
+    settings = {key: _setting(key, value, name, folder) for key, value in table.items()}
+    if not settings.keys() - {"description", "source"}:
+        raise InputError(f"{name} states no problem. It needs a key such as spectrum")
+    return Recipe(
+        name=name,
+        description=str(settings.pop("description", "")),
+        source=str(settings.pop("source", "")),
+        settings=settings,
+        parameters={key: _expression(value, key, name) for key, value in parameters.items()},
+        text=text,
+    )
+
+
+def load_recipe(recipe: str | PathLike[str]) -> Recipe:
+    """A built-in recipe by its name, or a TOML file by its path."""
+    built_in = _built_in()
+    if isinstance(recipe, str) and recipe in built_in:
+        return _parse(built_in[recipe].read_text(encoding="utf-8"), recipe, Path())
+    path = Path(recipe)
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_MOST_BYTES + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as cause:
+        if path.suffix or len(path.parts) > 1:
+            raise InputError(f"cannot read {path}: {cause.strerror}") from None
+        hint = did_you_mean(str(recipe), sorted(built_in))
+        raise InputError(f"there is no recipe {str(recipe)!r}. {hint}") from None
+    if len(text) > _MOST_BYTES:
+        raise InputError(f"{path} is too large for a recipe: the limit is 1 MB")
+    return _parse(text, str(path), path.parent)
+
+
+def list_recipes() -> Recipes:
+    """All built-in recipes."""
+    return Recipes(tuple(map(load_recipe, sorted(_built_in()))))

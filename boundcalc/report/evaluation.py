@@ -1,0 +1,223 @@
+"""The view of an evaluation: what `eval` prints."""
+
+from boundcalc.analysis.evaluation import Evaluation
+from boundcalc.analysis.results import Result
+from boundcalc.model.problem import LEAST_NORM_BOUND
+from boundcalc.report.document import (
+    Column,
+    Document,
+    Heading,
+    Inline,
+    Line,
+    Paragraph,
+    Styled,
+    Table,
+    joined,
+)
+from boundcalc.report.explanation import explanation, worked
+from boundcalc.report.formulas import formula
+from boundcalc.report.numbers import (
+    json_method,
+    json_number,
+    number,
+    upper_bound,
+    whole,
+)
+from boundcalc.report.problem import problem_blocks
+from boundcalc.report.reasons import reason
+
+_COLUMNS = (
+    Column("result", least=13),
+    Column("bound", "right", least=9),
+    Column("leading", "right", least=8),
+    Column("split", "right"),
+    Column("note", "prose"),
+)
+ORIGINS = {"derived": "derived", "project": "not in the paper"}
+_ORIGIN_NOTES = {
+    "derived": "Derived: the paper hides a constant, so the number is from its explicit results.",
+    "project": "The sharp bounds are boundcalc's own derivation.",
+}
+
+
+def bound_cell(result: Result) -> Inline:
+    if result.bound is not None:
+        return Styled(upper_bound(result.number), "good")
+    return Styled(result.status.replace("not-met", "not met"), "bad")
+
+
+def _note(result: Result, evaluation: Evaluation) -> Line:
+    notes: list[Line] = [reason(result)] if result.number is None else []
+    if result.holds_from is not None:
+        notes.append(("holds from n = ", upper_bound(result.holds_from, 3)))
+    if result.what_if is not None:
+        notes.append(("would be ", upper_bound(result.number)))
+    if result.number is not None and result.may_be_empty:
+        notes.append("the ball may be empty" if evaluation.is_ball else "the set may be empty")
+    null = evaluation.null_risk
+    if (
+        result.bound is not None
+        and result.on != "norm"
+        and null is not None
+        and result.bound >= null
+    ):
+        notes.append("no better than w = 0")
+    if result.norm_split not in (None, result.split) and result.number is not None:
+        notes.append(("norm split ", whole(result.norm_split)))
+    if result.number is not None and result.theorem.form == "sampled":
+        notes.append("sampled")
+    if origin := ORIGINS.get(result.theorem.origin):
+        notes.append(Styled(origin, "faint"))
+    return joined(notes, "; ")
+
+
+def _ball_title(evaluation: Evaluation) -> Line:
+    where = "the ball" if evaluation.is_ball else "the set"
+    title = f"Worst risk of an interpolator in {where}"
+    if evaluation.ball is None:
+        return title
+    least = evaluation.least_norm_bound
+    if least is None or LEAST_NORM_BOUND not in evaluation.problem.names("ball"):
+        return f"{title}, B = ", number(evaluation.ball, 7)
+    return f"{title}, B = ", number(evaluation.ball, 7), f" (Bmin from {least.id})"
+
+
+def _tables(evaluation: Evaluation) -> Document:
+    references = (
+        "σ² = ",
+        number(evaluation.noise),
+        "; w = 0 has risk ",
+        number(evaluation.null_risk),
+    )
+    titles: dict[str, Line] = {
+        "risk": "Risk of the least-norm interpolator, L(ŵ)",
+        "norm": "Norm of the least-norm interpolator, ‖ŵ‖",
+        "worst-risk": _ball_title(evaluation),
+    }
+    blocks: Document = [Paragraph(("For scale: no w has risk below ", *references, "."))]
+    for subject, title in titles.items():
+        rows = tuple(
+            (r.id, bound_cell(r), number(r.leading), whole(r.split), _note(r, evaluation))
+            for r in evaluation.results
+            if r.on == subject
+        )
+        blocks += [Heading(title), Table(_COLUMNS, rows)] if rows else []
+    return blocks
+
+
+def _legend(evaluation: Evaluation) -> Paragraph:
+    notes: list[Line] = [
+        "Each bound holds with probability at least 1 − δ, for Gaussian rows and noise, and is "
+        "rounded up. A leading term is not a guarantee."
+    ]
+    origins = {result.theorem.origin for result in evaluation.results}
+    notes += [note for origin, note in _ORIGIN_NOTES.items() if origin in origins]
+    if evaluation.sampling_failure:
+        taken = number(evaluation.sampling_failure)
+        notes.append(("Sampled widths enter at their unfavourable end, and take ", taken, " of δ."))
+    if (constants := evaluation.constants).c1 != 66 or constants.c2 != 64:
+        notes.append(("Here C₁ = ", number(constants.c1), " and C₂ = ", number(constants.c2), "."))
+    return Paragraph(joined(notes, " "))
+
+
+def _answer(evaluation: Evaluation) -> Line:
+    best, null = evaluation.best, evaluation.null_risk
+    if not evaluation.constants.proved:
+        return "No guarantee on L(ŵ): nothing is proved for C₁ below 66 or C₂ below 64."
+    if best is None:
+        picked = any(result.on == "risk" for result in evaluation.results)
+        return f"No guarantee on L(ŵ): {'no result for it holds' if picked else 'no row is on it'}."
+    start = "Best guarantee: L(ŵ) ≤ ", Styled(upper_bound(best.number), "good"), f" by {best.id}"
+    if null is None:
+        return *start, "."
+    verdict = "beats" if best.bound < null else "does not beat"
+    return *start, f"; it {verdict} w = 0 (", number(null), ")."
+
+
+def _assembled(evaluation: Evaluation, details: Document) -> Document:
+    head = [*problem_blocks(evaluation.problem), *_tables(evaluation), _legend(evaluation)]
+    return [*head, *details, Paragraph(_answer(evaluation))]
+
+
+def document(evaluation: Evaluation, *, explain: bool = False) -> Document:
+    explained = evaluation.results if explain else ()
+    return _assembled(evaluation, [block for result in explained for block in explanation(result)])
+
+
+def latex_document(evaluation: Evaluation, *, explain: bool = False) -> Document:
+    if explain:
+        return document(evaluation, explain=True)
+    details: Document = []
+    for result in evaluation.results:
+        if result.number is not None:
+            source = ORIGINS.get(result.theorem.origin, "from the paper")
+            details += [Heading((f"{result.id} ({source}), at k = ", whole(result.split)))]
+            details += worked(result)
+    return _assembled(evaluation, details)
+
+
+def result_row(result: Result) -> dict[str, object]:
+    """The members of a result that are single values."""
+    return {
+        "id": result.id,
+        "on": result.on,
+        "origin": result.theorem.origin,
+        "status": result.status,
+        "bound": json_number(result.bound),
+        "what_if": json_number(result.what_if),
+        "leading": json_number(result.leading),
+        "split": json_number(result.split),
+        "norm_split": json_number(result.norm_split),
+        "may_be_empty": result.may_be_empty,
+        "reason": result.reason,
+    }
+
+
+def _members(result: Result) -> dict[str, object]:
+    return result_row(result) | {
+        "form": result.theorem.form or None,
+        "holds_from": json_number(result.holds_from),
+        "quantities": {name: json_number(value) for name, value in result.quantities.items()},
+        "methods": {name: json_method(measured) for name, measured in result.methods.items()},
+        "hypotheses": [
+            {"text": formula(h.relation).text, "value": json_number(h.value), "met": h.met}
+            for h in result.hypotheses
+        ],
+    }
+
+
+def references(evaluation: Evaluation) -> dict[str, object]:
+    """What the rows are to be compared with, and the ball that they used."""
+    return {
+        "noise": json_number(evaluation.noise),
+        "null_risk": json_number(evaluation.null_risk),
+        "B": json_number(evaluation.ball),
+    }
+
+
+def payload(evaluation: Evaluation) -> dict[str, object]:
+    best, least, null = evaluation.best, evaluation.least_norm_bound, evaluation.null_risk
+    return {
+        "results": [_members(result) for result in evaluation.results],
+        **references(evaluation),
+        "Bmin": least
+        and {
+            "id": least.id,
+            "status": least.status,
+            "value": json_number(least.bound or least.number),
+        },
+        "best": best
+        and {
+            "id": best.id,
+            "bound": json_number(best.bound),
+            "beats_null": None if null is None else bool(best.bound < null),
+        },
+        "c1": json_number(evaluation.constants.c1),
+        "c2": json_number(evaluation.constants.c2),
+        "sampling_failure": json_number(evaluation.sampling_failure),
+    }
+
+
+def rows(evaluation: Evaluation) -> list[dict[str, object]]:
+    stated = {k: v for k, v in evaluation.problem.texts().items() if k not in ("split", "ball")}
+    return [result_row(result) | references(evaluation) | stated for result in evaluation.results]

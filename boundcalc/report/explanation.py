@@ -1,0 +1,96 @@
+"""A result with its numbers put in, step by step."""
+
+import sympy
+
+from boundcalc.analysis.results import Result
+from boundcalc.model.numbers import mp
+from boundcalc.report.document import (
+    Column,
+    Document,
+    Equation,
+    Fields,
+    Heading,
+    Line,
+    Paragraph,
+    Styled,
+    Table,
+)
+from boundcalc.report.formulas import formula, step
+from boundcalc.report.numbers import accuracy, number, upper_bound, whole
+from boundcalc.report.reasons import comparison, reason
+from boundcalc.report.statements import statement
+from boundcalc.theorems.record import TERMS, symbols_in
+
+
+def _method(result: Result, symbol: sympy.Symbol) -> Line:
+    measured = result.measured.get(symbol)
+    if measured is None:
+        return TERMS[symbol].meaning if TERMS[symbol].reference else ""
+    if measured.interval:
+        return f"{measured.method}; the unfavourable end of ", accuracy(measured)
+    return (
+        (f"{measured.method}; relative error ", accuracy(measured))
+        if measured.error
+        else measured.method
+    )
+
+
+def _inputs(result: Result) -> Table:
+    known = [s for s in result.theorem.symbols if s in result.values]
+    rows = [
+        (formula(symbol), number(result.values[symbol], 8), _method(result, symbol))
+        for symbol in known
+        if symbol not in result.theorem.parts
+    ]
+    columns = Column("symbol"), Column("value", "right"), Column("method", "prose")
+    return Table(columns, tuple(dict.fromkeys(rows)))
+
+
+def _parts(result: Result) -> Document:
+    """Where the hypotheses fail, only the parts that they test: the others may look like bounds."""
+    tested = {s for h in result.hypotheses for s in symbols_in(h.relation)}
+    return [
+        Equation(
+            formula(symbol),
+            (step("==", formula(definition, result.values)), step("==", number(value))),
+        )
+        for symbol, definition in result.theorem.parts.items()
+        if not mp.isnan(value := result.values.get(symbol, mp.nan))
+        and (result.number is not None or symbol in tested)
+    ]
+
+
+def instantiated(result: Result) -> Equation:
+    """The conclusion of a result that gives a number."""
+    bound = result.theorem.bound
+    steps = formula(bound), formula(bound, result.values), upper_bound(result.number)
+    signs = "<=", "approx", "<="
+    return Equation(formula(result.theorem.subject), tuple(map(step, signs, steps)))
+
+
+def worked(result: Result) -> Document:
+    """The parts and the conclusion in numbers."""
+    if result.number is None:
+        return [*_parts(result), Paragraph(("There is no bound: ", *reason(result), "."))]
+    lead = "With probability at least 1 − δ,"
+    if result.status == "what-if":
+        lead = "What if the result were true with these constants? It is not proved. It would give"
+    empty = [Paragraph("The set may hold no interpolator.")] if result.may_be_empty else []
+    return [*_parts(result), Paragraph(lead), instantiated(result), *empty]
+
+
+def explanation(result: Result) -> Document:
+    blocks = statement(result.theorem)
+    if not result.values:
+        return blocks + worked(result)
+    checks = tuple(
+        (Styled("met", "good") if h.met else Styled("not met", "bad"), comparison(h))
+        for h in result.hypotheses
+    )
+    return [
+        *blocks,
+        Heading((f"{result.id} in numbers, at k = ", whole(result.split))),
+        _inputs(result),
+        Fields(checks),
+        *worked(result),
+    ]

@@ -1,0 +1,85 @@
+"""Turns any result into any format, through the view that the result names.
+
+A view is a module with three functions of the result: `document` (for people), `payload` (the
+JSON members) and `rows` (flat records, for CSV).
+"""
+
+import csv
+import importlib
+import io
+import json
+import re
+from collections.abc import Mapping, Sequence
+from types import ModuleType
+
+from boundcalc import __version__
+from boundcalc.display import Renderable
+from boundcalc.errors import InputError, did_you_mean
+from boundcalc.report.document import printable
+from boundcalc.report.markup import html, markdown
+from boundcalc.report.problem import problem_payload
+from boundcalc.report.terminal import terminal
+from boundcalc.report.tex import latex
+
+FORMATS = ("table", "json", "csv", "markdown", "html", "latex")
+JSON_FORMAT = 1
+
+
+def _view(result: Renderable) -> ModuleType:
+    return importlib.import_module(f"boundcalc.report.{result.view}")
+
+
+def payload(result: Renderable) -> dict[str, object]:
+    problem = getattr(result, "problem", None)
+    return {
+        "format": JSON_FORMAT,
+        "version": __version__,
+        "problem": problem and problem_payload(problem),
+        **_view(result).payload(result),
+    }
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula, unless it starts with '."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return value
+    is_number = re.fullmatch(r"-(inf|[\d.]+(e[+-]?\d+)?)", value)
+    return "'" * (value.lstrip().startswith(tuple("=+-@")) and not is_number) + printable(value)
+
+
+def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
+    output = io.StringIO()
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    writer = csv.DictWriter(output, names, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
+    return output.getvalue()
+
+
+def render(
+    result: Renderable,
+    format: str,
+    *,
+    standalone: bool = False,
+    width: int = 80,
+    colors: str | None = None,
+    **options: bool,
+) -> str:
+    """`options` go to the view's `document`."""
+    if format not in FORMATS:
+        raise InputError(f"there is no format {format!r}. {did_you_mean(format, FORMATS)}")
+    if format == "json":
+        return json.dumps(payload(result), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    view = _view(result)
+    if format == "csv":
+        return csv_text(view.rows(result))
+    # A view may give LaTeX more than the screen gets.
+    build = getattr(view, "latex_document", view.document) if format == "latex" else view.document
+    document = build(result, **options)
+    if format == "latex":
+        return latex(document, standalone=standalone)
+    if format == "table":
+        return terminal(document, width=width, colors=colors)
+    return markdown(document) if format == "markdown" else html(document)

@@ -1,0 +1,102 @@
+"""Documents as Markdown and as HTML, with formulas that a notebook typesets."""
+
+import re
+from html import escape
+
+from boundcalc.report.document import (
+    Block,
+    Code,
+    Document,
+    Equation,
+    Fields,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    Table,
+    inlines,
+    plain,
+)
+from boundcalc.report.tex import equation_source
+
+
+def _display(equation: Equation) -> str:
+    return f"$$\n\\begin{{aligned}}\n{equation_source(equation)}\n\\end{{aligned}}\n$$"
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _markdown_line(line: Line) -> str:
+    pieces = []
+    for part in inlines(line):
+        text = plain(part).replace("\n", " ")
+        if isinstance(part, Code):
+            fence, pad = _fence(text, 1), " " * ("`" in text)
+            pieces.append(f"{fence}{pad}{text}{pad}{fence}" if text else "")
+        else:
+            pieces.append(re.sub(r"[\\`*_\[\]$~&#]|<(?! )", r"\\\g<0>", text))
+    return "".join(pieces)
+
+
+def _markdown_row(cells: tuple[Line, ...]) -> str:
+    return "| " + " | ".join(_markdown_line(cell).replace("|", r"\|") for cell in cells) + " |"
+
+
+def _markdown_block(block: Block) -> str:
+    match block:
+        case Heading(line):
+            return f"### {_markdown_line(line)}"
+        case Paragraph(line):
+            return _markdown_line(line)
+        case Listing(text):
+            return f"{_fence(text, 3)}\n{plain(text).rstrip()}\n{_fence(text, 3)}"
+        case Equation():
+            return _display(block)
+        case Fields(pairs):
+            return "\n".join(f"- {_markdown_line(a)}: {_markdown_line(b)}" for a, b in pairs)
+    rule = tuple("---:" if column.align == "right" else ":---" for column in block.columns)
+    titles = tuple(column.title for column in block.columns)
+    return "\n".join(map(_markdown_row, (titles, rule, *block.rows)))
+
+
+def markdown(document: Document) -> str:
+    return "\n\n".join(map(_markdown_block, document)) + "\n"
+
+
+def _html_line(line: Line) -> str:
+    # A dollar sign alone in a span cannot pair with another to start a formula.
+    texts = [escape(plain(part)).replace("$", "<span>$</span>") for part in inlines(line)]
+    pairs = zip(inlines(line), texts, strict=True)
+    return "".join(f"<code>{text}</code>" if isinstance(p, Code) else text for p, text in pairs)
+
+
+def _html_row(cells: tuple[Line, ...], sides: list[str], tag: str = "td") -> str:
+    pairs = zip(sides, map(_html_line, cells), strict=True)
+    return f"<tr>{''.join(f'<{tag} style=text-align:{a}>{b}</{tag}>' for a, b in pairs)}</tr>"
+
+
+def _html_table(table: Table) -> str:
+    sides = ["right" if column.align == "right" else "left" for column in table.columns]
+    head = _html_row(tuple(column.title for column in table.columns), sides, "th")
+    return f"<table>{head}{''.join(_html_row(row, sides) for row in table.rows)}</table>"
+
+
+def _html_block(block: Block) -> str:
+    match block:
+        case Heading(line):
+            return f"<h4>{_html_line(line)}</h4>"
+        case Paragraph(line):
+            return f"<p>{_html_line(line)}</p>"
+        case Listing(text):
+            return f"<pre>{escape(plain(text))}</pre>"
+        case Equation():
+            return f"<div>{escape(_display(block))}</div>"
+        case Fields(pairs):
+            return f"<table>{''.join(_html_row(pair, ['left'] * 2) for pair in pairs)}</table>"
+    return _html_table(block)
+
+
+def html(document: Document) -> str:
+    return "\n".join(map(_html_block, document)) + "\n"

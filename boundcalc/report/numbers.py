@@ -1,0 +1,70 @@
+"""Numbers for readers and for programs. A guarantee is always rounded upwards."""
+
+import re
+
+from boundcalc.model.numbers import Measured, Real, mp, short, wide
+from boundcalc.report.document import Math
+
+BOUND_DIGITS = 7
+
+
+def _typeset(text: str) -> Math:
+    text = re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", text)
+    latex = re.sub(r"(?<![\d.])1e(-?\d+)", r"10^{\1}", text)
+    latex = re.sub(r"e(-?\d+)", r" \\times 10^{\1}", latex)
+    latex = latex.replace("exp", r"\exp").replace("inf", r"\infty")
+    return Math(text, latex)
+
+
+def number(value: Real | None, digits: int = 6) -> Math:
+    if value is None or value != value:
+        return Math("–", r"\text{--}")
+    if isinstance(value, int) and abs(value) < 10**12:
+        return Math(str(value), str(value))
+    return _typeset(short(mp.mpf(value), digits))
+
+
+def whole(value: Real | None) -> Math:
+    """A count with all its digits, unless it is round or is not held exactly."""
+    if isinstance(value, int) and (value < 10**12 or len(str(value).rstrip("0")) > 6):
+        return Math(str(value), str(value))
+    return number(value)
+
+
+def upper_bound(value: Real, digits: int = BOUND_DIGITS) -> Math:
+    """The number rounded up, so that what is printed is still a bound."""
+    if not 0 < value < mp.inf:
+        return number(value)
+    size = mp.log(value)
+    if abs(size) > 1e12:
+        return number(mp.exp(size + abs(size) * 10 ** (1 - digits)), digits)
+    unit = mp.mpf(10) ** (int(mp.floor(size / mp.ln10)) + 1 - digits)
+    return number(mp.ceil(value / unit - 1e-25) * unit, digits)
+
+
+def accuracy(measured: Measured) -> Math | str:
+    if measured.interval:
+        low, high = (number(end, 5) for end in measured.interval)
+        return Math(f"{low.text} to {high.text}", f"[{low.latex}, {high.latex}]")
+    return number(measured.error, 1) if measured.error else "0"
+
+
+def json_number(value: Real | None) -> float | int | str | None:
+    """Strict JSON: what a float64 cannot hold is a string, and what has no value is null."""
+    if value is None or value != value:
+        return None
+    if isinstance(value, int):
+        return value if abs(value) <= 2**53 else str(value)
+    value = wide.mpf(value)
+    if wide.isinf(value):
+        return short(value)
+    if value == 0 or 2.3e-308 < abs(value) < 1.79e308:
+        return float(value)
+    exponent = wide.floor(wide.log10(abs(value)))
+    digits = float(wide.sign(value) * 10 ** (wide.log10(abs(value)) - exponent))
+    return f"{digits!r}e{int(exponent):+d}"
+
+
+def json_method(measured: Measured) -> dict[str, object]:
+    interval = measured.interval and list(map(json_number, measured.interval))
+    return {"method": measured.method, "error": measured.error, "interval": interval}

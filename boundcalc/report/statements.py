@@ -1,0 +1,105 @@
+"""The view of statements: what `show` and `latex` print."""
+
+import sympy
+
+from boundcalc.report.document import Document, Equation, Fields, Heading, Line, Paragraph, joined
+from boundcalc.report.formulas import formula, step
+from boundcalc.theorems import notation
+from boundcalc.theorems.catalog import Statements
+from boundcalc.theorems.record import TERMS, Theorem, symbols_in
+
+_MODEL = (
+    "Y = Xw* + ξ, where X has n independent rows N(0, Σ) and ξ is N(0, σ²I). "
+    "The risk is L(w) = σ² + (w − w*)ᵀΣ(w − w*). An interpolator has Xw = Y, "
+    "and one exists when rank Σ ≥ n."
+)
+
+
+def _records(shown: Statements | Theorem) -> tuple[Theorem, ...]:
+    return (shown,) if isinstance(shown, Theorem) else shown.theorems
+
+
+def _definitions(theorem: Theorem, symbols: list[sympy.Symbol]) -> Document:
+    parts = [s for s in symbols if s in theorem.parts and TERMS[s].stated]
+    return [Equation(formula(s), (step("==", formula(theorem.parts[s])),)) for s in parts]
+
+
+def _suppose(relations: tuple[sympy.Basic, ...]) -> Line:
+    return joined([formula(relation, inline=True) for relation in relations], ", ")
+
+
+def statement(theorem: Theorem) -> Document:
+    form = f" ({theorem.form})" if theorem.form else ""
+    conclusion = Equation(formula(theorem.subject), (step("<=", formula(theorem.bound)),))
+    then = Paragraph("Then, with probability at least 1 − δ,")
+    blocks: Document = [
+        Heading(f"{theorem.id}: {theorem.title}{form}"),
+        Paragraph(f"{theorem.citation[0].upper()}{theorem.citation[1:]}. {theorem.setting}"),
+    ]
+    definitions = _definitions(theorem, theorem.symbols)
+    hypotheses = joined([_suppose(theorem.hypotheses)], "")
+    if theorem.as_printed:
+        blocks += [Paragraph("As the paper states it, with hidden constants: suppose")]
+        blocks += [Equation(formula(relation)) for relation in theorem.as_printed]
+        derived = f"The numbers are derived, by boundcalc, from {theorem.derivation}. They need "
+        blocks += [then, conclusion, Paragraph((derived, *hypotheses, ", where")), *definitions]
+    else:
+        blocks += [Paragraph(("Suppose that ", *hypotheses, ", where" if definitions else "."))]
+        blocks += [*definitions, then, conclusion]
+    return blocks + _legend(theorem)
+
+
+def _legend(theorem: Theorem) -> Document:
+    stated = [*theorem.hypotheses, theorem.bound, *theorem.as_printed]
+    hidden = {notation.width, notation.rad} if theorem.needs is None else set()
+    meanings = {formula(s): TERMS[s].meaning for s in symbols_in(*stated) if s not in hidden}
+    pairs = tuple((name, meaning) for name, meaning in meanings.items() if meaning)
+    return [Fields(pairs)] if pairs else []
+
+
+def document(shown: Statements | Theorem) -> Document:
+    return [
+        Paragraph(_MODEL),
+        *(block for record in _records(shown) for block in statement(record)),
+    ]
+
+
+def _members(theorem: Theorem) -> dict[str, object]:
+    def both(expression: sympy.Basic) -> dict[str, str]:
+        printed = formula(expression)
+        return {"text": printed.text, "latex": printed.latex}
+
+    return {
+        "id": theorem.id,
+        "form": theorem.form or None,
+        "on": theorem.on,
+        "origin": theorem.origin,
+        "title": theorem.title,
+        "citation": theorem.citation,
+        "hypotheses": [both(relation) for relation in theorem.hypotheses],
+        "as_printed": [both(relation) for relation in theorem.as_printed],
+        "parts": {TERMS[symbol].text: both(value) for symbol, value in theorem.parts.items()},
+        "conclusion": both(theorem.conclusion),
+    }
+
+
+def payload(shown: Statements | Theorem) -> dict[str, object]:
+    return {"results": [_members(record) for record in _records(shown)]}
+
+
+def rows(shown: Statements | Theorem) -> list[dict[str, object]]:
+    return [
+        {
+            key: value
+            for key, value in _members(record).items()
+            if not isinstance(value, list | dict)
+        }
+        | {
+            "hypotheses": "; ".join(formula(relation).text for relation in record.hypotheses),
+            "parts": "; ".join(
+                f"{TERMS[s].text} = {formula(v).text}" for s, v in record.parts.items()
+            ),
+            "conclusion": formula(record.conclusion).text,
+        }
+        for record in _records(shown)
+    ]

@@ -1,0 +1,173 @@
+"""Documents as LaTeX that plain pdflatex compiles."""
+
+import re
+import unicodedata
+
+from boundcalc.report.document import (
+    Block,
+    Code,
+    Document,
+    Equation,
+    Fields,
+    Heading,
+    Inline,
+    Line,
+    Listing,
+    Math,
+    Paragraph,
+    Styled,
+    Table,
+    inlines,
+    plain,
+)
+
+_PACKAGES = "amsmath,amssymb,array,booktabs,longtable"
+_PREAMBLE = rf"""\documentclass{{article}}
+\usepackage[margin=2.2cm]{{geometry}}
+\usepackage{{{_PACKAGES}}}
+\setlength{{\parindent}}{{0pt}}
+\setlength{{\parskip}}{{0.6em}}
+\setlength{{\emergencystretch}}{{3em}}
+\begin{{document}}
+"""
+_CHARACTERS_A_LINE = 92
+
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi"
+_SYMBOLS = {
+    **dict(zip("αβγδεζηθικλμνξ", (rf"\{name}" for name in _GREEK.split()), strict=True)),
+    **{"π": r"\pi", "ρ": r"\rho", "σ": r"\sigma", "τ": r"\tau", "φ": r"\phi", "χ": r"\chi"},
+    **{"ψ": r"\psi", "ω": r"\omega", "Σ": r"\Sigma", "Γ": r"\Gamma", "Λ": r"\Lambda"},
+    **{"Θ": r"\Theta", "ℓ": r"\ell", "ŵ": r"\hat w", "∞": r"\infty", "≤": r"\le", "≥": r"\ge"},
+    **{"≲": r"\lesssim", "≳": r"\gtrsim", "≈": r"\approx", "≠": r"\ne", "≍": r"\asymp"},
+    **{"→": r"\to", "×": r"\times", "÷": r"\div", "·": r"\cdot", "±": r"\pm", "−": "-"},
+    **{"⊕": r"\oplus", "‖": r"\|", "⟨": r"\langle", "⟩": r"\rangle", "√": r"\surd", "∈": r"\in"},
+    **{"½": r"\frac12", "ᵀ": r"^\top", "⁺": "^+", "⁻": "^-", "<": "<", ">": ">", "|": "|"},
+    **{digit: f"_{place}" for place, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{digit: f"^{place}" for place, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+}
+_ESCAPES = {
+    **{character: rf"\{character}" for character in "#$%&_{}"},
+    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
+    **{"[": "{[}", "]": "{]}", "*": "{*}", "-": "{-}", "`": r"\`{}", '"': "''", "–": "--"},
+    **{"—": "---", "…": r"\dots{}", "’": "'", "\n": " ", "\t": " "},
+    **{character: f"${symbol}$" for character, symbol in _SYMBOLS.items()},
+}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u0327", "`'^~\"vc", strict=True))
+# Notation in the project's own sentences that is more than its characters side by side.
+_PHRASES = {
+    "Σ₂^½": r"\Sigma_2^{1/2}",
+    "‖_Σ₂²": r"\|_{\Sigma_2}^2",
+    "‖_Σ₂": r"\|_{\Sigma_2}",
+    "w*": "w^*",
+    "v*": "v^*",
+    "r_B": "r_B",
+    "R_B": "R_B",
+    "Σ₁": r"\Sigma_1",
+    "Σ₂": r"\Sigma_2",
+    "ℓ1": r"\ell_1",
+    "ℓ2": r"\ell_2",
+    "ℓ∞": r"\ell_\infty",
+}
+_PHRASE = re.compile(f"({'|'.join(map(re.escape, _PHRASES))})")
+
+
+def _character(character: str) -> str:
+    if character in _ESCAPES or character.isascii():
+        return _ESCAPES.get(character, character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return rf"\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return f"{{[}}U+{ord(character):04X}{{]}}"  # the base fonts have no such letter
+
+
+def _code(text: str) -> str:
+    # In the typewriter font these slots hold the characters themselves.
+    pieces = [rf"\char{ord(c)}{{}}" if c in '\\{}^_~<>|"' else _character(c) for c in plain(text)]
+    breaks = [r"\allowbreak{}" if c in "/+*" and len(text) > 40 else "" for c in plain(text)]
+    return rf"\texttt{{{''.join(a + b for a, b in zip(pieces, breaks, strict=True))}}}"
+
+
+def _prose(text: str) -> str:
+    pieces = _PHRASE.split(plain(text))
+    return (
+        "".join(
+            f"${_PHRASES[piece]}$" if place % 2 else "".join(map(_character, piece))
+            for place, piece in enumerate(pieces)
+        )
+        .replace("{-}", "-")
+        .replace("--", "-{}-")
+    )
+
+
+def _inline(part: Inline) -> str:
+    match part:
+        case Styled(content, _):
+            return _inline(content)
+        case Math(_, latex):
+            return f"${latex}$"
+        case Code(text):
+            return _code(text)
+    return _prose(part)
+
+
+def _line(line: Line) -> str:
+    return "".join(map(_inline, inlines(line)))
+
+
+def equation_source(equation: Equation) -> str:
+    steps = " \\\\\n".join(f"&{step.latex}" for step in equation.steps)
+    return f"{equation.left.latex} {steps}"
+
+
+def _paragraph_column(share: float) -> str:
+    return rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
+
+
+def _rows(rows: tuple[tuple[Line, ...], ...]) -> list[str]:
+    return [" & ".join(map(_line, row)) + r" \\" for row in rows]
+
+
+def _table(table: Table) -> str:
+    titles = tuple(column.title for column in table.columns)
+    widths = [
+        max(column.least or 0, *(len(plain(row[place])) for row in (titles, *table.rows))) + 4
+        for place, column in enumerate(table.columns)
+        if column.align != "prose"
+    ]
+    prose = len(titles) - len(widths)
+    share = max(0.18, (1 - sum(widths) / _CHARACTERS_A_LINE) / max(prose, 1) - 0.03)
+    kinds = {"left": "l", "right": "r", "prose": _paragraph_column(share)}
+    layout = "".join(kinds[column.align] for column in table.columns)
+    # Only a table too long for a page needs longtable, which a float or a column cannot hold.
+    kind, repeat = ("longtable", r"\endhead") if len(table.rows) > 24 else ("tabular", "")
+    lines = [rf"\begin{{{kind}}}{{@{{}}{layout}@{{}}}}", r"\toprule", *_rows((titles,))]
+    lines += [rf"\midrule{repeat}", *_rows(table.rows), r"\bottomrule", rf"\end{{{kind}}}"]
+    body = "\n".join(lines)
+    if sum(widths) + 18 * prose > _CHARACTERS_A_LINE:
+        return f"{{\\scriptsize\\setlength{{\\tabcolsep}}{{3pt}}\n{body}\\par}}"
+    return body
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(line):
+            return rf"\subsection*{{{_line(line)}}}"
+        case Paragraph(line):
+            return _line(line)
+        case Listing(text):
+            return "\\\\\n".join(map(_code, text.splitlines()))
+        case Equation():
+            return f"\\begin{{align*}}\n{equation_source(block)}\n\\end{{align*}}"
+        case Fields(pairs):
+            layout = f"@{{}}l{_paragraph_column(0.72)}@{{}}"
+            return "\n".join([rf"\begin{{tabular}}{{{layout}}}", *_rows(pairs), r"\end{tabular}"])
+    return _table(block)
+
+
+def latex(document: Document, *, standalone: bool = False) -> str:
+    # A blank line before a display would start a new paragraph.
+    gaps = ["\n" if isinstance(block, Equation) else "\n\n" for block in document]
+    body = "".join(gap + _block(block) for gap, block in zip(gaps, document, strict=True)).strip()
+    if standalone:
+        return f"{_PREAMBLE}\n{body}\n\n\\end{{document}}\n"
+    return f"% Needs \\usepackage{{{_PACKAGES}}}\n{body}\n"
