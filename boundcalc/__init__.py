@@ -13,6 +13,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "analysis.asymptotics.family": ["asymptotics", "Asymptotics"],
     "analysis.evaluation": ["evaluate", "Evaluation"],
     "analysis.results": ["Result", "Hypothesis"],
     "analysis.widths": ["width", "Widths"],
@@ -23,6 +24,7 @@ _EXPORTS = {
     "inputs.recipes": ["list_recipes", "load_recipe", "Recipe"],
     "model.numbers": ["Measured"],
     "model.problem": ["Problem"],
+    "studies.phases": ["phase_diagram", "PhaseDiagram"],
     "theorems.catalog": ["show", "theorem"],
     "theorems.record": ["Theorem"],
 }

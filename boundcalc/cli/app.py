@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from boundcalc import __version__
-from boundcalc.cli import evaluate, reference
+from boundcalc.cli import asymptotics, evaluate, reference
 from boundcalc.cli.options import with_groups
 from boundcalc.errors import BoundcalcError, InputError
 from boundcalc.report.document import printable
@@ -18,6 +18,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "width": evaluate.width,
     "show": reference.show,
     "latex": reference.latex,
+    "asymptotics": asymptotics.asymptotics,
     "recipes": reference.recipes,
 }
 

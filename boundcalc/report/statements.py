@@ -2,10 +2,12 @@
 
 import sympy
 
+from boundcalc.report import conditions
 from boundcalc.report.document import Document, Equation, Fields, Heading, Line, Paragraph, joined
 from boundcalc.report.formulas import formula, step
 from boundcalc.theorems import notation
 from boundcalc.theorems.catalog import Statements
+from boundcalc.theorems.conditions import ConditionSet
 from boundcalc.theorems.record import TERMS, Theorem, symbols_in
 
 _MODEL = (
@@ -17,6 +19,10 @@ _MODEL = (
 
 def _records(shown: Statements | Theorem) -> tuple[Theorem, ...]:
     return (shown,) if isinstance(shown, Theorem) else shown.theorems
+
+
+def _condition_sets(shown: Statements | Theorem) -> tuple[ConditionSet, ...]:
+    return () if isinstance(shown, Theorem) else shown.condition_sets
 
 
 def _definitions(theorem: Theorem, symbols: list[sympy.Symbol]) -> Document:
@@ -61,6 +67,7 @@ def document(shown: Statements | Theorem) -> Document:
     return [
         Paragraph(_MODEL),
         *(block for record in _records(shown) for block in statement(record)),
+        *(block for found in _condition_sets(shown) for block in conditions.statement(found)),
     ]
 
 
@@ -84,7 +91,10 @@ def _members(theorem: Theorem) -> dict[str, object]:
 
 
 def payload(shown: Statements | Theorem) -> dict[str, object]:
-    return {"results": [_members(record) for record in _records(shown)]}
+    return {
+        "results": [_members(record) for record in _records(shown)],
+        "condition_sets": [conditions.members(found) for found in _condition_sets(shown)],
+    }
 
 
 def rows(shown: Statements | Theorem) -> list[dict[str, object]]:
@@ -102,4 +112,4 @@ def rows(shown: Statements | Theorem) -> list[dict[str, object]]:
             "conclusion": formula(record.conclusion).text,
         }
         for record in _records(shown)
-    ]
+    ] + [conditions.row(found) for found in _condition_sets(shown)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError, did_you_mean
 from boundcalc.theorems import paper, sharp
+from boundcalc.theorems.conditions import CONDITION_SETS, ConditionSet
 from boundcalc.theorems.record import Theorem
 
 RECORDS: list[Theorem] = [*paper.RESULTS, *sharp.RESULTS]
@@ -43,9 +44,14 @@ class Statements(Renderable):
     view = "statements"
 
     theorems: tuple[Theorem, ...]
+    condition_sets: tuple[ConditionSet, ...] = ()
 
 
 def show(*ids: str) -> Statements:
     """The statements with these ids, or all of them."""
-    chosen = checked_ids(ids, all_ids()) or all_ids()
-    return Statements(tuple(record for name in chosen for record in forms(name)))
+    known = [*all_ids(), *CONDITION_SETS]
+    chosen = checked_ids(ids, known) or known
+    return Statements(
+        tuple(record for name in chosen for record in forms(name)),
+        tuple(CONDITION_SETS[name] for name in chosen if name in CONDITION_SETS),
+    )

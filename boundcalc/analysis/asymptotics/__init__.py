@@ -1,0 +1,1 @@
+"""Whether a family of problems meets the sufficient conditions as n → ∞."""

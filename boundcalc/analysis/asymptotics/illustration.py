@@ -1,0 +1,48 @@
+"""The conditions in numbers, at a few values of n. They play no part in a verdict."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from boundcalc.analysis.asymptotics.spelling import spell
+from boundcalc.analysis.asymptotics.verdict import Decision
+from boundcalc.errors import BoundcalcError
+from boundcalc.model.numbers import Real, mp
+from boundcalc.model.parser import parse_expression
+from boundcalc.model.problem import Problem
+from boundcalc.theorems.conditions import overshoot
+
+SAMPLE_SIZES = (10**3, 10**6, 10**9, 10**12, 10**24)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """The conditions by name at one n, None where one is undefined; or why there are none."""
+
+    n: int
+    split: int | None = None
+    values: Mapping[str, Real | None] = field(default_factory=dict)
+    reason: str = ""
+
+
+def snapshot(problem: Problem, decision: Decision, n: int) -> Snapshot:
+    # The evaluators need SciPy, which a verdict alone should not wait for.
+    from boundcalc.analysis.evaluation import make_calculator
+    from boundcalc.analysis.scope import Scope
+
+    try:
+        problem = problem.with_value("n", parse_expression(n, "n"))
+        split = parse_expression(spell(decision.examined), "the split")
+        instance = problem.with_value("split", split).bind()
+        k = instance.split or 0
+        scope = Scope(make_calculator(instance), k, Fraction(1), pilot=False)
+        values = {
+            limit.name: mp.zero
+            if limit.expression == overshoot
+            else scope.evaluate(limit.expression)
+            for limit in decision.conditions
+        }
+    except BoundcalcError as error:
+        return Snapshot(n=n, reason=str(error))
+    defined = {name: None if mp.isnan(value) else value for name, value in values.items()}
+    return Snapshot(n=n, split=k, values=defined)

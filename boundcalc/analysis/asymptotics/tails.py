@@ -1,0 +1,101 @@
+"""What is left of a spectrum once its k largest variances are split off.
+
+If two vectors agree up to a constant factor, so do their sorted versions. So it is enough to take
+out k values that are each ≳ every value left. That is checked at the end, however they were chosen.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import sympy
+
+from boundcalc.analysis.asymptotics.constants import Undecided
+from boundcalc.analysis.asymptotics.orders import INFINITE, ONE, ZERO, Order, n
+from boundcalc.analysis.asymptotics.positions import at_least, round_down, size, unrounded
+from boundcalc.analysis.asymptotics.runs import Run
+
+Shares = list[tuple[Run, sympy.Expr]]
+
+
+class _Stage(NamedTuple):
+    taken: sympy.Expr
+    least_taken: Order
+    left: list[Run]
+
+
+def tail(runs: Sequence[Run], k: sympy.Expr) -> list[Run]:
+    """The runs without their k largest values."""
+    *_, last = _stages(runs, k)
+    if last.left and (last.taken != k or any(run.upper > last.least_taken for run in last.left)):
+        raise Undecided("which variances are the largest, where blocks interleave")
+    return last.left
+
+
+def boundaries(runs: Sequence[Run]) -> list[sympy.Expr]:
+    """The splits below n, as far as they can be found, at which one run gives way to another."""
+    found = []
+    with suppress(Undecided):
+        for stage in _stages(runs, n):
+            found.append(stage.taken)
+    return found
+
+
+def _stages(runs: Sequence[Run], k: sympy.Expr) -> Iterator[_Stage]:
+    taken, least_taken, left = sympy.S.Zero, INFINITE, list(runs)
+    # Each stage empties a run or brings the leading runs down to another.
+    for _ in range(3 * len(left) + 2):
+        yield _Stage(taken, least_taken, left)
+        if not left or taken == k:
+            return
+        for run, count in _next_shares(left, k - taken):
+            if count != 0:
+                taken += count
+                least_taken = min(least_taken, run.head(count).lower)
+                left = [other for other in left if other is not run] + run.without(count)
+
+
+def _next_shares(runs: list[Run], wanted: sympy.Expr) -> Shares:
+    top = max(run.upper for run in runs)
+    if top == INFINITE:
+        raise Undecided("which variances are the largest, since they grow without end")
+    leaders = [run for run in runs if run.upper == top]
+    for run in leaders:
+        if run.is_flat:
+            return [(run, _smaller(run.count, wanted))]
+    # Down to this level nothing but the leaders counts, and none of them ends.
+    level = max(run.lower if run in leaders else run.upper for run in runs)
+    if shares := _final_shares(leaders, wanted, level):
+        return shares
+    shares = [(run, run.count_above(level)) for run in leaders]
+    if level == ZERO or not at_least(wanted, sympy.Add(*(count for _, count in shares))):
+        run, count = max(shares, key=lambda share: size(share[1]))
+        return [(run, _smaller(count, wanted))]
+    return shares
+
+
+def _final_shares(leaders: list[Run], wanted: sympy.Expr, level: Order) -> Shares:
+    """Share out all that is wanted among the leaders, unless that takes them below the level."""
+    even = wanted if len(leaders) == 1 else round_down(unrounded(wanted) / len(leaders))
+    if len(leaders) > 1 and size(wanted) == ONE:
+        return [(leaders[0], _smaller(leaders[0].count, wanted))]
+    reached = [run.head(even).lower if at_least(run.count, even) else ZERO for run in leaders]
+    threshold = max(reached)
+    if threshold == ZERO or threshold < level:
+        return []
+    slowest = leaders[reached.index(threshold)]
+    shares = [
+        (run, even if low == threshold else _smaller(run.count_above(threshold), even))
+        for run, low in zip(leaders, reached, strict=True)
+        if run is not slowest
+    ]
+    rest = wanted - sympy.Add(*(count for _, count in shares))
+    return [*shares, (slowest, _smaller(slowest.count, rest))]
+
+
+def _smaller(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
+    if at_least(a, b):
+        return b
+    if at_least(b, a):
+        return a
+    raise Undecided(f"how {unrounded(a)} and {unrounded(b)} compare once rounded down")

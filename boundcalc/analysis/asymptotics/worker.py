@@ -1,0 +1,94 @@
+"""A separate interpreter for work that may hang.
+
+Nothing inside a process can stop sympy in the midst of a long integer operation. A plain
+subprocess needs no main guard, works from any thread, and has no helper process to outlive it.
+This module imports nothing heavy, so a caller can start the worker before its own imports.
+"""
+
+import faulthandler
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from importlib import import_module
+from typing import Any, Self, TypeVar
+
+from boundcalc.errors import BoundcalcError, ComputationError
+
+Result = TypeVar("Result")
+
+
+class Worker:
+    """Starts on entry and ends on exit. It serves any number of calls, one at a time."""
+
+    def __enter__(self) -> Self:
+        self._start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def _start(self) -> None:
+        with ExitStack() as resources:
+            self._errors = resources.enter_context(tempfile.TemporaryFile())
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._errors,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            )
+            resources.callback(self._process.communicate)
+            resources.callback(self._process.kill)
+            self._resources = resources.pop_all()
+
+    def call(self, function: Callable[..., Result], *arguments: Any, timeout: float) -> Result:
+        """function(*arguments), or TimeoutError. The worker's start-up is not counted."""
+        if self._process.returncode is not None:
+            self._resources.close()
+            self._start()
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        began = time.monotonic()
+        with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+            pickle.dump((function, arguments, timeout), requests)
+            requests.flush()
+            reply = pickle.load(replies)
+            if isinstance(reply, BoundcalcError):
+                raise reply
+            return reply
+        status = self._process.wait()
+        self._errors.seek(0)
+        errors = self._errors.read().decode(errors="replace")
+        if time.monotonic() - began >= timeout and "Traceback" not in errors:
+            raise TimeoutError
+        cause = errors.strip().rpartition("\n")[2] or f"exit status {status}"
+        raise ComputationError(f"the symbolic computation stopped: {cause}")
+
+
+def _serve() -> None:
+    gc.disable()  # importing sympy makes many objects and no garbage
+    import_module(f"{__package__}.decision")
+    gc.freeze()
+    gc.enable()
+    with suppress(EOFError), open(os.devnull, "w") as nowhere:
+        while True:
+            function, arguments, timeout = pickle.load(sys.stdin.buffer)
+            # This watchdog needs no interpreter lock, and fires even if the caller was killed.
+            faulthandler.dump_traceback_later(timeout, exit=True, file=nowhere)
+            try:
+                reply = function(*arguments)
+            except BoundcalcError as error:
+                reply = error
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()

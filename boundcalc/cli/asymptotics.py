@@ -1,0 +1,36 @@
+"""`asymptotics`."""
+
+from typing import Annotated
+
+from boundcalc.cli.options import Output, ProblemOptions, option
+from boundcalc.errors import InputError
+
+
+def asymptotics(
+    stated: ProblemOptions,
+    output: Output,
+    vary: Annotated[
+        list[str] | None,
+        option("--vary", metavar="NAME=RANGE", help="a,b,c or a:b:step or a:b:log50. Up to two."),
+    ] = None,
+    numeric: Annotated[
+        bool, option("--numeric", help="Add the conditions' values at growing n.")
+    ] = False,
+    timeout: Annotated[
+        str, option("--timeout", metavar="X", help="Seconds for each family. Default 20.")
+    ] = "20",
+) -> None:
+    """Is this family benign as n → ∞, by which split, at what rate?"""
+    from boundcalc.analysis.asymptotics.worker import Worker
+
+    if vary and numeric:
+        raise InputError("--numeric illustrates one family: use --set in place of --vary")
+    # The worker loads sympy while this process does.
+    with Worker() as worker:
+        from boundcalc.analysis.asymptotics.family import decide_family
+        from boundcalc.studies.phases import decide_grid
+
+        if vary:
+            output.emit(decide_grid(worker, stated.problem(), vary, timeout=timeout))
+        else:
+            output.emit(decide_family(worker, stated.problem(), timeout=timeout, numeric=numeric))

@@ -1,0 +1,185 @@
+"""The values that `--vary` runs over, and the grid of problems that they make."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from fractions import Fraction
+from itertools import product
+from typing import TypeAlias
+
+from boundcalc.errors import InputError, did_you_mean
+from boundcalc.model import expression as tree
+from boundcalc.model.enclosure import Undefined, constant_value
+from boundcalc.model.numbers import Real, real, wide
+from boundcalc.model.parser import RESERVED, Expression, Typed, parse_expression, quoted
+from boundcalc.model.problem import Problem
+
+# As on the command line, "a=1:3:1/4" or several such; or {"a": "1:3:1/4", "b": [1, 2]}.
+Vary: TypeAlias = str | Sequence[str] | Mapping[str, Typed | Iterable[Typed]]
+
+MOST_POINTS = 10_000
+_FIELDS = ("n", "sigma", "delta", "ball", "split")
+_ALIASES = {"σ": "sigma", "δ": "delta", "B": "ball", "k": "split"}
+_FORMS = "A range is a,b,c or a:b:step or a:b:log50"
+_IRRATIONAL_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Range:
+    """`name` is n, sigma, delta, ball, split or a named parameter."""
+
+    name: str
+    values: tuple[Expression, ...]
+
+    @property
+    def numbers(self) -> tuple[Real | None, ...]:
+        """The values as numbers, for an axis. One that uses a name, such as sqrt(n), is None."""
+        return tuple(None if v.node.names else _number(v, self.name) for v in self.values)
+
+
+def parse_ranges(vary: Vary, problem: Problem) -> tuple[Range, ...]:
+    """One or two ranges, each over something that the problem has."""
+    if isinstance(vary, Mapping):
+        given = list(vary.items())
+    else:
+        given = [_assignment(text) for text in ([vary] if isinstance(vary, str) else vary)]
+    if not 1 <= len(given) <= 2:
+        raise InputError(f"give one or two ranges with --vary, not {len(given)}")
+    ranges = tuple(parse_range(_known_name(name, problem), values) for name, values in given)
+    if len({found.name for found in ranges}) < len(ranges):
+        raise InputError(f"{ranges[0].name} is varied twice")
+    _check_size(math.prod(len(found.values) for found in ranges), "the grid")
+    return ranges
+
+
+def parse_range(name: str, values: Typed | Iterable[Typed]) -> Range:
+    """Both ends are included and duplicates dropped. Values of n are rounded."""
+    role = f"the range of {name}"
+    if isinstance(values, str) and ":" in values:
+        found = _progression(values, role, whole=name in ("n", "split"))
+    else:
+        if isinstance(values, str):
+            values = values.split(",")
+        entries = values if isinstance(values, Iterable) else [values]
+        found = [parse_expression(entry, f"a value in {role}") for entry in entries]
+        if name == "n":
+            found = [v if v.node.names else _rounded(v, role) for v in found]
+    if not found:
+        raise InputError(f"{role} is empty")
+    distinct: dict[tree.Node, Expression] = {}
+    for value in found:
+        distinct.setdefault(value.node, value)
+    return Range(name, tuple(distinct.values()))
+
+
+def grid(
+    problem: Problem, ranges: Sequence[Range]
+) -> Iterator[tuple[tuple[Expression, ...], Problem]]:
+    """Each point's values with its problem. The last range moves fastest."""
+    for values in product(*(found.values for found in ranges)):
+        point = problem
+        for found, value in zip(ranges, values, strict=True):
+            point = point.with_value(found.name, value)
+        yield values, point
+
+
+def _assignment(text: str) -> tuple[str, Typed | Iterable[Typed]]:
+    name, equals, values = text.partition("=")
+    if not (name.strip() and equals):
+        raise InputError(f"--vary takes NAME=RANGE, not {quoted(text)}. {_FORMS}")
+    return name.strip(), values
+
+
+def _known_name(name: str, problem: Problem) -> str:
+    parameters = sorted(problem.names() - RESERVED)
+    if name in parameters or name in _FIELDS:
+        return name
+    if name in _ALIASES:
+        return _ALIASES[name]
+    hint = did_you_mean(name, [*parameters, *_FIELDS])
+    raise InputError(f"cannot vary {quoted(name)}, since no expression uses it. {hint}")
+
+
+def _progression(text: str, role: str, *, whole: bool) -> list[Expression]:
+    parts = text.split(":")
+    if len(parts) != 3:
+        raise InputError(f"cannot read {role}, {quoted(text)}. {_FORMS}")
+    start, end = (
+        _fraction(parse_expression(part, f"an end of {role}"), role) for part in parts[:2]
+    )
+    if geometric := re.fullmatch(r"log\s*([0-9]{1,9})", parts[2].strip()):
+        points = _geometric(start, end, int(geometric[1]), role, whole=whole)
+    else:
+        step = _fraction(parse_expression(parts[2], f"the step of {role}"), role)
+        if step == 0 or (end - start) * step < 0:
+            raise InputError(f"the step of {role} does not lead from its start to its end")
+        steps = math.ceil((end - start) / step)
+        _check_size(steps + 1, role)
+        points = [*(start + j * step for j in range(steps)), end]
+    if whole:
+        points = [Fraction(_nearest(point)) for point in points]
+    return [_expression(point, as_fraction="/" in text) for point in points]
+
+
+def _geometric(
+    start: Fraction, end: Fraction, count: int, role: str, *, whole: bool
+) -> list[Fraction]:
+    if count < 2 or start <= 0 or end <= 0:
+        raise InputError(f"{role} is logarithmic, so it needs positive ends and at least 2 points")
+    _check_size(count, role)
+    points = []
+    for j in range(count):
+        share = Fraction(j, count - 1)
+        ratio = tree.power(tree.number(end / start), tree.number(share)).exact
+        if ratio is not None:
+            points.append(start * ratio)
+        else:
+            point = real(start, wide) * real(end / start, wide) ** real(share, wide)
+            points.append(Fraction(int(wide.nint(point))) if whole else _decimal(point))
+    return points
+
+
+def _check_size(points: int, what: str) -> None:
+    if points > MOST_POINTS:
+        raise InputError(f"{what} has more than {MOST_POINTS} points")
+
+
+def _number(value: Expression, role: str) -> Real:
+    try:
+        return constant_value(value.node)
+    except Undefined as cause:
+        raise InputError(f"{quoted(value.text)} in {role} {cause}") from None
+
+
+def _fraction(value: Expression, role: str) -> Fraction:
+    if value.node.names:
+        raise InputError(f"{quoted(value.text)} in {role} is not a number. {_FORMS}")
+    number = _number(value, role)
+    if number and not 0.9e-300 <= abs(number) <= 1.1e300:
+        raise InputError(f"{quoted(value.text)} in {role} is outside 1e-300 to 1e300")
+    return _decimal(number) if value.node.exact is None else value.node.exact
+
+
+def _decimal(number: Real) -> Fraction:
+    return Fraction(wide.nstr(wide.mpf(number), _IRRATIONAL_DIGITS))
+
+
+def _nearest(value: Fraction) -> int:
+    return math.floor(value + Fraction(1, 2))
+
+
+def _rounded(value: Expression, role: str) -> Expression:
+    exact = _fraction(value, role)
+    if value.node.exact is not None and exact.denominator == 1:
+        return value
+    nearest = _nearest(exact) if value.node.exact else int(wide.nint(_number(value, role)))
+    return _expression(Fraction(nearest), as_fraction=True)
+
+
+def _expression(value: Fraction, *, as_fraction: bool) -> Expression:
+    """The value, written as a decimal if the range was, and if that loses nothing."""
+    decimal = Context(prec=30).divide(Decimal(value.numerator), Decimal(value.denominator))
+    plain = as_fraction or value.denominator == 1 or Fraction(decimal) != value
+    return Expression(str(value) if plain else str(decimal).lower(), tree.number(value))
