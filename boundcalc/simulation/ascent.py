@@ -4,13 +4,15 @@ The maximum of a convex function over that set is out of reach, so this climbs f
 that it counts interpolates and lies in the ball, so the true worst case is at least as large.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
 
 from boundcalc.errors import ComputationError
-from boundcalc.simulation.design import Array
+from boundcalc.simulation.design import Array, Mask
 from boundcalc.simulation.interpolators import least_norm
 from boundcalc.simulation.programs import (
     LpNorm,
@@ -44,12 +46,29 @@ class Regression:
     def in_coordinates(self, vector: Array) -> Array:
         return vector if self.basis is None else self.basis @ vector
 
+    def on_columns(self, wanted: Mask) -> "Regression":
+        matrix, variances, signal = (
+            self.matrix[:, wanted],
+            self.variances[wanted],
+            self.signal[wanted],
+        )
+        return Regression(matrix, self.target, variances, signal, self.norm)
 
-def worst_excess_estimate(problem: Regression, least: Solution, radius: float) -> float:
-    """The largest L(w) − σ² found among the interpolators of norm at most `radius`."""
-    problem, start = _narrowed(problem, least)
+
+def worst_excess_estimate(
+    problem: Regression, least: Solution, radius: float, scout: Array | None = None
+) -> float:
+    """The largest L(w) − σ² found among the interpolators of norm at most `radius`.
+
+    `scout` is any other interpolator that lies in a promising direction from ŵ.
+    """
+    start = least.weights
     if problem.norm(start) >= radius:
         return problem.excess(start)
+    if problem.norm.p == 1 and problem.basis is None:
+        wanted = _useful_columns(problem, least, scout)
+        problem, start = problem.on_columns(wanted), start[wanted]
+        scout = None if scout is None else scout[wanted]
     error = problem.error(start)
     steepest = np.zeros_like(error)
     top = np.argmax(problem.variances)
@@ -58,6 +77,9 @@ def worst_excess_estimate(problem: Regression, least: Solution, radius: float) -
         _climb(problem, start, None, problem.in_coordinates(direction), radius)
         for direction in (steepest, problem.variances * error)
     ]
+    if scout is not None:
+        with suppress(ComputationError):
+            candidates.append(_to_boundary(problem, start, scout - start, radius))
     best = max(candidates, key=problem.excess)
     for _ in range(_CLIMBS):
         gradient = problem.in_coordinates(problem.variances * problem.error(best))
@@ -65,22 +87,45 @@ def worst_excess_estimate(problem: Regression, least: Solution, radius: float) -
     return max(problem.excess(best), problem.excess(start))
 
 
-def _narrowed(problem: Regression, least: Solution) -> tuple[Regression, Array]:
-    """For ℓ1, keep only the columns that are cheap to use or carry signal or much variance."""
-    if problem.norm.p != 1 or problem.basis is not None:
-        return problem, least.weights
+def l1_scout(
+    problem: Regression,
+    least: Array,
+    pinned: Callable[[Array], Solution],
+    *,
+    radius: float,
+    sigma: float,
+) -> Array | None:
+    """An interpolator near the ℓ1 ball's boundary whose first weight is far from the signal's.
+
+    Such a point uses other columns than ŵ, so no local step finds it. `pinned` solves for a
+    target without the first column. The steps assume that ‖w‖₁² grows in proportion to L(w).
+    """
+    least_squared = problem.norm(least) ** 2
+    room = radius**2 - least_squared
+    if room <= 0 or least_squared == 0:
+        return None
+    risk = sigma**2 + problem.excess(least)
+    step = min(np.sqrt(risk * room / least_squared / problem.variances[0]), radius)
+    step *= 1 if least[0] >= problem.signal[0] else -1
+    scout = None
+    with suppress(ComputationError):
+        for _ in range(2):
+            first = least[0] + step
+            rest = pinned(problem.target - first * problem.matrix[:, 0]).weights
+            scout = np.append(first, rest)
+            used = max(problem.norm(scout) ** 2 - least_squared, room / 100)
+            step *= 1.03 * np.sqrt(room / used)
+    return scout
+
+
+def _useful_columns(problem: Regression, least: Solution, scout: Array | None) -> Mask:
+    """For ℓ1: the columns that are in use, cheap to use, or carry signal or much variance."""
     rows = len(problem.target)
-    wanted = (least.weights != 0) | (problem.signal != 0)
-    wanted[largest(np.abs(least.dual @ problem.matrix), 3 * rows)] = True
+    wanted = problem.signal != 0
     wanted[: rows + 1] = True
-    narrow = Regression(
-        problem.matrix[:, wanted],
-        problem.target,
-        problem.variances[wanted],
-        problem.signal[wanted],
-        problem.norm,
-    )
-    return narrow, least.weights[wanted]
+    wanted[largest(np.abs(least.dual @ problem.matrix), 3 * rows)] = True
+    wanted |= least.weights != 0
+    return wanted if scout is None else wanted | (scout != 0)
 
 
 def _climb(

@@ -1,6 +1,6 @@
 """The least-ℓ1 interpolator: the dual linear program, over a working set of columns."""
 
-from typing import Protocol
+from collections.abc import Callable
 
 import numpy as np
 
@@ -19,49 +19,40 @@ from boundcalc.simulation.programs import (
 
 SLACK = 1e-9  # A column violates the dual constraint when |⟨x, ν⟩| > 1 + SLACK.
 _FINE = 1e-11
-_MAX_ROUNDS = 2000
-
-
-class Pool(Protocol):
-    """Columns that the solver may take up."""
-
-    @property
-    def matrix(self) -> Array: ...
-
-    def reveal(self, dual: Array) -> None:
-        """Add columns that violate this dual, unless the pool already has all of them."""
-
-
-class _AllColumns:
-    def __init__(self, matrix: Array) -> None:
-        self.matrix = matrix
-
-    def reveal(self, dual: Array) -> None:
-        pass
+_MAX_ROUNDS = 200
 
 
 def basis_pursuit(matrix: Array, target: Array) -> Solution:
     """min ‖w‖₁ subject to matrix·w = target, checked against all columns."""
-    return pursue(_AllColumns(matrix), target)
+    return pursue(lambda: matrix, lambda dual: None, target)
 
 
-def pursue(pool: Pool, target: Array, *, resolution: float = 1e-3) -> Solution:
-    """Basis pursuit over a pool that may grow. The weights refer to its final matrix.
+def pursue(
+    columns: Callable[[], Array],
+    reveal: Callable[[Array], None],
+    target: Array,
+    *,
+    guess: Array | None = None,
+    resolution: float = 1e-3,
+) -> Solution:
+    """Basis pursuit over columns that may grow: `reveal` adds any that violate a dual vector.
 
-    `resolution` is the accuracy of the early rounds, which only choose columns.
+    `guess` is the dual's likely direction, and `resolution` the accuracy of the early rounds. Both
+    serve only to choose columns.
     """
     rows = len(target)
-    lengths = row_lengths(pool.matrix)
-    anchors = _anchors(pool.matrix, lengths)
-    scores = np.abs(target / lengths**2 @ pool.matrix)
+    lengths = row_lengths(columns())
+    anchors = _anchors(columns(), lengths)
+    scores = np.abs((target / lengths**2 if guess is None else guess) @ columns())
     working = np.union1d(anchors, largest(scores, 5 * rows + 8))
     tolerance, lowest = max(resolution, _FINE), np.inf
     for _ in range(_MAX_ROUNDS):
-        solution = _solve_restricted(pool.matrix[:, working], target, tolerance)
-        outside, inside = _price(pool, solution.dual, working)
+        solution = _solve_restricted(columns()[:, working], target, tolerance)
+        reveal(solution.dual)
+        outside, inside = _price(columns(), solution.dual, working)
         violators = np.count_nonzero(outside > 1 + SLACK)
         if not violators and tolerance == _FINE:
-            return _completed(pool.matrix, target, working, solution)
+            return _completed(columns(), target, working, solution)
         if violators < rows / 8:
             tolerance = _FINE
         # Columns leave only when the value has fallen, so that no working set can recur.
@@ -74,10 +65,9 @@ def pursue(pool: Pool, target: Array, *, resolution: float = 1e-3) -> Solution:
     raise ComputationError(f"basis pursuit did not end in {_MAX_ROUNDS} rounds")
 
 
-def _price(pool: Pool, dual: Array, working: Indices) -> tuple[Array, Array]:
+def _price(matrix: Array, dual: Array, working: Indices) -> tuple[Array, Array]:
     """|⟨x, ν⟩| for every column, with zeros on the working set; and on the working set."""
-    pool.reveal(dual)
-    scores = np.abs(dual @ pool.matrix)
+    scores = np.abs(dual @ matrix)
     inside = scores[working]
     scores[working] = 0
     return scores, inside

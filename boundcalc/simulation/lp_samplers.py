@@ -8,8 +8,7 @@ from functools import partial
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.simulation.ascent import Regression, worst_excess_estimate
-from boundcalc.simulation.basis_pursuit import pursue
+from boundcalc.simulation.ascent import Regression, l1_scout, worst_excess_estimate
 from boundcalc.simulation.design import Array, Design
 from boundcalc.simulation.draws import rotated_gaussian
 from boundcalc.simulation.interpolators import least_norm
@@ -22,8 +21,9 @@ from boundcalc.simulation.trials import Trials, within
 @dataclass(frozen=True, eq=False)
 class _Solved:
     problem: Regression
-    solution: Solution
+    weights: Array
     euclidean_norm: float
+    worst_excess: Callable[[float], float]
     revealed: int = 0
 
 
@@ -41,15 +41,13 @@ def _trials(
         except ComputationError as error:
             trials.fail(index, str(error))
             continue
-        problem, solution = solved.problem, solved.solution
-        trials.risk[index] = design.sigma**2 + problem.excess(solution.weights)
-        trials.norm[index] = problem.norm(solution.weights)
+        trials.risk[index] = design.sigma**2 + solved.problem.excess(solved.weights)
+        trials.norm[index] = solved.problem.norm(solved.weights)
         trials.euclidean_norm[index] = solved.euclidean_norm
         trials.revealed[index] = solved.revealed
         for column, radius in enumerate(radii):
             if within(trials.norm[index], radius):
-                worst = worst_excess_estimate(problem, solution, radius)
-                trials.worst_risk[index, column] = design.sigma**2 + worst
+                trials.worst_risk[index, column] = design.sigma**2 + solved.worst_excess(radius)
     return trials
 
 
@@ -69,24 +67,45 @@ def _dense(design: Design, rng: np.random.Generator) -> _Solved:
     norm = LpNorm(design.p)
     solution = least_norm(matrix, target, norm)
     problem = Regression(matrix, target, design.variances, design.signal, norm, design.basis)
-    return _Solved(problem, solution, float(np.linalg.norm(solution.weights)))
+
+    def worst(radius: float) -> float:
+        scout = None
+        if design.p == 1 and design.basis is None:
+            pinned = partial(least_norm, matrix[:, 1:], norm=norm)
+            scout = l1_scout(problem, solution.weights, pinned, radius=radius, sigma=design.sigma)
+        return worst_excess_estimate(problem, solution, radius, scout)
+
+    return _Solved(problem, solution.weights, float(np.linalg.norm(solution.weights)), worst)
 
 
 def _on_demand(design: Design, rng: np.random.Generator) -> _Solved:
     listed, target = _draw_listed(design, rng)
-    columns = GrowingPool(rng, listed, design.variances, list(design.blocks))
-    if target.any():
-        columns.seed(target)
-        # The best columns of a block differ by about one part in log D.
-        resolution = min(1e-3, *(0.1 / block.log_count for block in design.blocks))
-        solution = pursue(columns, target, resolution=resolution)
-    else:
-        columns.seed(np.ones(design.n))
-        solution = least_norm(columns.matrix, target, LpNorm(1))
-    revealed = len(solution.weights) - design.listed
-    signal = np.pad(design.signal, (0, revealed))
-    problem = Regression(columns.matrix, target, columns.variances, signal, LpNorm(1))
-    return _Solved(problem, solution, float(np.linalg.norm(solution.weights)), revealed)
+    # A stream of its own, since the search for a worst case reveals more.
+    columns = GrowingPool(rng.spawn(1)[0], listed, design.variances, design.blocks)
+    solution = columns.solve(target)
+
+    def padded(vector: Array) -> Array:
+        return np.pad(vector, (0, columns.matrix.shape[1] - len(vector)))
+
+    def known() -> Regression:
+        return Regression(
+            columns.matrix, target, columns.variances, padded(design.signal), LpNorm(1)
+        )
+
+    problem, weights = known(), solution.weights
+
+    def worst(radius: float) -> float:
+        scout = None
+        if design.listed:
+            pinned = partial(columns.solve, skip=1)
+            scout = l1_scout(problem, weights, pinned, radius=radius, sigma=design.sigma)
+        least = Solution(padded(weights), solution.dual)
+        return worst_excess_estimate(
+            known(), least, radius, None if scout is None else padded(scout)
+        )
+
+    length = float(np.linalg.norm(weights))
+    return _Solved(problem, weights, length, worst, revealed=len(weights) - design.listed)
 
 
 def _pooled(design: Design, rng: np.random.Generator) -> _Solved:
@@ -105,7 +124,8 @@ def _pooled(design: Design, rng: np.random.Generator) -> _Solved:
     solution = least_norm(problem.matrix, target, problem.norm)
     lengths = solution.weights.copy()
     lengths[-rows:] *= math.exp(limit.log_squared_length / 2)
-    return _Solved(problem, solution, float(np.linalg.norm(lengths)))
+    worst = partial(worst_excess_estimate, problem, solution)
+    return _Solved(problem, solution.weights, float(np.linalg.norm(lengths)), worst)
 
 
 dense_trials = partial(_trials, _dense)

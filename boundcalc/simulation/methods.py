@@ -105,7 +105,7 @@ def _gram(design: Design) -> Method:
         l2_samplers.gram_trials,
         to_list,
         head_seconds + stream_seconds,
-        20 * head_seconds + 4 * stream_seconds,
+        10 * head_seconds + 3 * stream_seconds,
         8 * (4 * n * stored + 5 * n**2 + 12 * listed),
         one_at_a_time=streamed > 0,
     )
@@ -132,7 +132,7 @@ def _dense(design: Design) -> Method:
         lp_samplers.dense_trials,
         design.blocks,
         draw + solve,
-        4 * (_solver_seconds(1, n, 3 * n) if design.p == 1 else solve),
+        4 * solve,
         8 * ((1.2 if design.p == 1 else 5) * n * columns + 40 * n**2 + 10 * columns),
     )
 
@@ -153,7 +153,7 @@ def _on_demand(design: Design) -> Method | None:
         lp_samplers.on_demand_trials,
         to_list,
         2e-3 + 1.3 * _NORMAL * n * columns + _solver_seconds(1, n, columns),
-        4 * _solver_seconds(1, n, 3 * n),
+        6 * _solver_seconds(1, n, columns),
         8 * (4 * n * columns + 40 * n**2),
     )
 

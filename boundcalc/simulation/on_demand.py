@@ -6,14 +6,15 @@ already known. Disjoint regions of a Poisson process are independent, which make
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from boundcalc.errors import ComputationError
-from boundcalc.simulation.basis_pursuit import SLACK
+from boundcalc.simulation.basis_pursuit import SLACK, pursue
 from boundcalc.simulation.design import Array, FlatBlock
-from boundcalc.simulation.programs import largest, row_lengths, solve_program
+from boundcalc.simulation.programs import Solution, largest, row_lengths, solve_program
 
 _MAX_ENTRIES = 2**26
 
@@ -49,10 +50,10 @@ class _HiddenBlock:
 
 
 class GrowingPool:
-    """The listed columns, followed by those of the hidden blocks that have been revealed."""
+    """One draw of X: the listed columns, then those of the hidden blocks revealed so far."""
 
     def __init__(
-        self, rng: np.random.Generator, listed: Array, variances: Array, blocks: list[FlatBlock]
+        self, rng: np.random.Generator, listed: Array, variances: Array, blocks: Sequence[FlatBlock]
     ) -> None:
         self._rng = rng
         self._n, self._count = listed.shape
@@ -68,15 +69,28 @@ class GrowingPool:
     def variances(self) -> Array:
         return np.concatenate(self._variances)
 
-    def seed(self, target: Array) -> None:
-        """Reveal enough columns to span the samples, about the dual's likely direction."""
+    def solve(self, target: Array, *, skip: int = 0) -> Solution:
+        """Basis pursuit over every column, hidden or not, but the first `skip`."""
+        listed = self.matrix[:, skip : len(self._variances[0])]
         reach = max(block.reach for block in self._hidden)
-        direction = _likely_dual(self.matrix, target, reach)
+        direction = _likely_dual(listed, target, reach) if target.any() else np.ones(self._n)
         for block in self._hidden:
-            threshold = block.threshold_for(3 * self._n + 60)
+            threshold = block.threshold_for(3 * self._n + 60)  # Enough to span the samples.
             self._add(block.reveal(self._rng, direction, threshold), block.variance)
+        if not target.any():
+            return Solution(np.zeros(self._count - skip), np.zeros(self._n))
+        # The best columns of a block differ by about one part in log D.
+        resolution = min(1e-3, *(0.1 / block.log_tails for block in self._hidden))
+        return pursue(
+            lambda: self.matrix[:, skip:],
+            self._reveal,
+            target,
+            guess=direction,
+            resolution=resolution,
+        )
 
-    def reveal(self, dual: Array) -> None:
+    def _reveal(self, dual: Array) -> None:
+        """Add columns that violate this dual, unless the pool already has all of them."""
         for block in self._hidden:
             violating = (1 + SLACK) / (block.deviation * float(np.linalg.norm(dual)))
             mean = 2 * self._n + 20

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcalc.simulation.design import Array
+from boundcalc.simulation.design import Array, Mask
 
 # The solvers' accuracy. Nothing within it counts as a violation, or makes a ball empty.
 RESOLUTION = 1e-6
@@ -49,10 +49,10 @@ class Trials:
         return Trials(*(array[:count] for array in self._arrays()))
 
     @property
-    def failed(self) -> NDArray[np.bool_]:
+    def failed(self) -> Mask:
         return self.failure.astype(bool)
 
-    def fail(self, which: int | NDArray[np.bool_], reason: str) -> None:
+    def fail(self, which: int | Mask, reason: str) -> None:
         self.failure[which] = reason
         for array in (self.risk, self.norm, self.euclidean_norm, self.worst_risk):
             array[which] = np.nan

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import bdtrc
 
-from boundcalc.simulation.design import Array
+from boundcalc.simulation.design import Array, Mask
 
 SIGNIFICANCE = 1e-4
 
@@ -41,7 +40,7 @@ class Coverage:
     quantile: float | None
 
 
-def summarise(values: Array, failed: NDArray[np.bool_], *, delta: float) -> Summary:
+def summarise(values: Array, failed: Mask, *, delta: float) -> Summary:
     known = values[~np.isnan(values)]
     if not len(known):
         return Summary(None, None, None)
@@ -54,7 +53,7 @@ def summarise(values: Array, failed: NDArray[np.bool_], *, delta: float) -> Summ
     )
 
 
-def upper_quantile(values: Array, failed: NDArray[np.bool_], *, delta: float) -> float | None:
+def upper_quantile(values: Array, failed: Mask, *, delta: float) -> float | None:
     """The least value that at most a share δ of the trials exceed; None below 1/δ trials.
 
     A failed trial ranks above all others, and an empty ball (any other NaN) below them.
@@ -68,7 +67,7 @@ def upper_quantile(values: Array, failed: NDArray[np.bool_], *, delta: float) ->
 
 
 def coverage(
-    values: Array, failed: NDArray[np.bool_], *, threshold: float, delta: float, binding: bool
+    values: Array, failed: Mask, *, threshold: float, delta: float, binding: bool
 ) -> Coverage:
     """Test "values exceed the threshold with probability at most δ", exactly and one-sidedly.
 

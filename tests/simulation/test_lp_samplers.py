@@ -115,3 +115,13 @@ def test_a_failed_solve_keeps_its_trial(monkeypatch):
     found = lp_samplers.dense_trials(design_of(3, np.ones(9), p=1), generator(0), 3, ())
     assert list(found.failure) == [None, "planted", None]
     assert list(np.isnan(found.risk)) == [False, True, False]
+
+
+def test_the_worst_case_on_demand_comes_near_its_limit():
+    """As log D grows, sup L tends to (B·width)²/n, by a spike's weight that ŵ never explores."""
+    n, log_count, radius = 30, 1e6, 1.5
+    design = replace(
+        design_of(n, [1e4], [0], p=1), blocks=(FlatBlock(-math.log(2e6 / n), log_count),)
+    )
+    found = trials_of(design, 20, method="on-demand", radii=(radius,))
+    assert np.nanmedian(found.worst_risk) == pytest.approx(radius**2, rel=0.25)
