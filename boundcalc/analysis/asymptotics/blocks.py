@@ -11,6 +11,7 @@ from boundcalc.analysis.asymptotics.orders import ONE, i, n
 from boundcalc.analysis.asymptotics.positions import (
     at_least,
     exceeds,
+    is_whole,
     round_down,
     size,
     span,
@@ -67,9 +68,20 @@ def read_vector(blocks: Sequence[Block], name: str, *, signed: bool) -> Vector:
         whole = whole_number(count, f"the count of {label}")
         first, end = end + 1, whole if whole is sympy.oo else end + whole
         ends.append(end)
+        value = _without_alternation(value) if signed else value
         if value != 0 and exceeds(end, first - 1):
             runs += _read_block(value, first, end, label, signed=signed)
     return Vector(tuple(runs), tuple(ends))
+
+
+def _without_alternation(value: sympy.Expr) -> sympy.Expr:
+    """A factor such as (−1)^i changes no absolute value."""
+    factors = []
+    for factor in sympy.Mul.make_args(value):
+        base, power = factor.as_base_exp()
+        alternates = base.is_Rational and base < 0 and is_whole(power, i)
+        factors.append((-base) ** power if alternates else factor)
+    return sympy.Mul(*factors)
 
 
 def _read_block(

@@ -27,9 +27,9 @@ def round_down(expression: sympy.Expr) -> sympy.Expr:
     return whole + _bounded_floor(rest)
 
 
-def is_whole(expression: sympy.Expr) -> bool:
-    """Whether it is written as a polynomial in n with whole coefficients."""
-    monomials = (summand.as_coeff_exponent(n) for summand in sympy.Add.make_args(expression))
+def is_whole(expression: sympy.Expr, variable: sympy.Symbol = n) -> bool:
+    """Whether it is written as a polynomial with whole coefficients."""
+    monomials = (part.as_coeff_exponent(variable) for part in sympy.Add.make_args(expression))
     return all(c.is_Integer and power.is_Integer and power >= 0 for c, power in monomials)
 
 

@@ -148,6 +148,8 @@ def expand(expression: sympy.Expr) -> Series:
     if expression == n:
         return Series.of(LINEAR)
     if expression.is_Pow and expression.exp.has(n):
+        if expand(expression.base).sign < 0:
+            raise Undecided(f"the sign of {expression}, which may alternate")
         return (expand(expression.exp) * expand(expression.base).log()).exp()
     if expression.is_Pow:
         return expand(expression.base) ** expression.exp

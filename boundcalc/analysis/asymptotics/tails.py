@@ -14,6 +14,7 @@ from boundcalc.analysis.asymptotics.constants import Undecided
 from boundcalc.analysis.asymptotics.orders import INFINITE, ONE, ZERO, Order, n
 from boundcalc.analysis.asymptotics.positions import at_least, round_down, size, unrounded
 from boundcalc.analysis.asymptotics.runs import Run
+from boundcalc.analysis.asymptotics.series import expand
 
 Shares = list[tuple[Run, sympy.Expr]]
 
@@ -27,6 +28,8 @@ class _Stage(NamedTuple):
 def tail(runs: Sequence[Run], k: sympy.Expr) -> list[Run]:
     """The runs without their k largest values."""
     *_, last = _stages(runs, k)
+    if any(run.upper == INFINITE for run in last.left):
+        return last.left  # none is largest, and the width stays infinite whichever k go
     if last.left and (last.taken != k or any(run.upper > last.least_taken for run in last.left)):
         raise Undecided("which variances are the largest, where blocks interleave")
     return last.left
@@ -46,7 +49,7 @@ def _stages(runs: Sequence[Run], k: sympy.Expr) -> Iterator[_Stage]:
     # Each stage empties a run or brings the leading runs down to another.
     for _ in range(3 * len(left) + 2):
         yield _Stage(taken, least_taken, left)
-        if not left or taken == k:
+        if not left or taken == k or any(run.upper == INFINITE for run in left):
             return
         for run, count in _next_shares(left, k - taken):
             if count != 0:
@@ -57,8 +60,6 @@ def _stages(runs: Sequence[Run], k: sympy.Expr) -> Iterator[_Stage]:
 
 def _next_shares(runs: list[Run], wanted: sympy.Expr) -> Shares:
     top = max(run.upper for run in runs)
-    if top == INFINITE:
-        raise Undecided("which variances are the largest, since they grow without end")
     leaders = [run for run in runs if run.upper == top]
     for run in leaders:
         if run.is_flat:
@@ -89,8 +90,25 @@ def _final_shares(leaders: list[Run], wanted: sympy.Expr, level: Order) -> Share
         for run, low in zip(leaders, reached, strict=True)
         if run is not slowest
     ]
+    shares = _in_proportion(shares, even, wanted)
     rest = wanted - sympy.Add(*(count for _, count in shares))
+    if not at_least(rest, 0):
+        return []
     return [*shares, (slowest, _smaller(slowest.count, rest))]
+
+
+def _in_proportion(shares: Shares, even: sympy.Expr, wanted: sympy.Expr) -> Shares:
+    """Scale up shares that, with one of `even`, reach a common level. Exponentials need that."""
+    weights = {
+        run: expand(unrounded(count) / unrounded(even)).parts()[1]
+        for run, count in shares
+        if size(count) == size(even)
+    }
+    unit = unrounded(wanted) / (1 + sum(weights.values()))
+    return [
+        (run, _smaller(run.count, round_down(weights[run] * unit)) if run in weights else count)
+        for run, count in shares
+    ]
 
 
 def _smaller(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:

@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 
 import sympy
 
 from boundcalc.analysis.asymptotics.constants import Undecided, sign
 from boundcalc.analysis.asymptotics.orders import INFINITE, ONE, ZERO, Order, i, iterated_log
-from boundcalc.analysis.asymptotics.positions import at_least, round_down, size
+from boundcalc.analysis.asymptotics.positions import at_least, round_down, size, unrounded
 from boundcalc.analysis.asymptotics.series import Series, compose, expand
 
 _CROSSING_STEPS = 4
@@ -156,27 +156,32 @@ def crossing(term: Term, first: sympy.Expr, last: sympy.Expr) -> sympy.Expr:
 
     The place is guessed by iteration, and accepted only once it has been put back in.
     """
-    for pivot in term.factors:
+    for start, pivot in product((None, first, last), term.factors):
         with suppress(Undecided):
-            for guess in _guesses(term, pivot):
+            for guess in _guesses(term, pivot, start):
                 with suppress(Undecided):
                     cut = round_down(guess)
                     if at_least(cut, first) and at_least(last, cut + 1) and term.at(guess) == ONE:
                         return cut
-    product = " · ".join(map(str, term.factors))
+    varying = " · ".join(map(str, term.factors))
     raise Undecided(
-        f"at which i the order of {product} is {(-term.log_scale).exp_order().as_expr()}"
+        f"at which i the order of {varying} is {(-term.log_scale).exp_order().as_expr()}"
     )
 
 
-def _guesses(term: Term, pivot: Factor) -> Iterator[sympy.Expr]:
+def _guesses(term: Term, pivot: Factor, start: sympy.Expr | None) -> Iterator[sympy.Expr]:
     """Solve for the pivot's outermost power, with all else held at the guess before."""
-    if pivot.shape.exponent:
+    if pivot.shape.exponent or start is sympy.oo:
         return
     depth, power = next((j, a) for j, a in enumerate(pivot.shape.powers) if sign(a))
     cofactor = pivot.shape / iterated_log(depth) ** power
     exponent, scale = term.log_scale, pivot.rate
+    place = None if start is None else expand(unrounded(start))
     for _ in range(_CROSSING_STEPS):
+        if place is not None:
+            scale = pivot.rate * compose(cofactor, place)
+            others = (f.rate * compose(f.shape, place) for f in term.factors if f is not pivot)
+            exponent = sum(others, term.log_scale)
         place = (-Series(exponent.parts()[0]) * scale**-1) ** (1 / power)
         for _ in range(depth):
             place = Series(place.summands).exp()
@@ -184,6 +189,3 @@ def _guesses(term: Term, pivot: Factor) -> Iterator[sympy.Expr]:
         yield place.order.as_expr()
         for length in range(len(place.summands)):
             yield Series(place.summands[: length + 1]).as_expr()
-        scale = pivot.rate * compose(cofactor, place)
-        others = (f.rate * compose(f.shape, place) for f in term.factors if f is not pivot)
-        exponent = sum(others, term.log_scale)
