@@ -16,6 +16,7 @@ _EXPORTS = {
     "analysis.asymptotics.family": ["asymptotics", "Asymptotics"],
     "analysis.evaluation": ["evaluate", "Evaluation"],
     "analysis.results": ["Result", "Hypothesis"],
+    "analysis.solution": ["solve", "Solution"],
     "analysis.widths": ["width", "Widths"],
     "errors": ["BoundcalcError", "ComputationError", "InputError"],
     "geometry.base": ["Body", "DiagonalGeometry", "Geometry", "Norm"],

@@ -2,10 +2,9 @@
 
 import contextlib
 import dataclasses
+import math
 from fractions import Fraction
 from functools import cached_property
-
-import sympy
 
 from boundcalc.analysis import hypotheses
 from boundcalc.analysis.results import Result
@@ -43,7 +42,7 @@ class Calculator:
         self._results: dict[tuple[str, Fraction], Result] = {}
 
     def geometry(self, k: int, *, pilot: bool) -> Geometry:
-        pilot = pilot and not self.features.isdisjoint({"sampled", "excess-draws"})
+        pilot = pilot and self.is_sampled
         if (k, pilot) not in self._geometries:
             sampling = dataclasses.replace(self._sampling, pilot=pilot)
             self._geometries[k, pilot] = self.body.measure(
@@ -53,9 +52,9 @@ class Calculator:
 
     def _scope(self, k: int, share: Fraction, *, pilot: bool) -> Scope:
         key = k, share, pilot
-        if key not in self._scopes:
-            self._scopes[key] = Scope(self, k, share, pilot=pilot)
-        return self._scopes[key]
+        if (scope := self._scopes.get(key)) is None:
+            scope = self._scopes[key] = Scope(self, k, share, pilot=pilot)
+        return scope
 
     @cached_property
     def signal_norm(self) -> Measured:
@@ -125,21 +124,18 @@ class Calculator:
             return self._conclude(choices[1][0], choices[1][1], share)
         return result
 
-    def _relations(self, theorem: Theorem) -> tuple[sympy.Basic, ...]:
-        return hypotheses.relations(theorem, is_norm="norm" in self.features)
-
     def _merit(self, theorem: Theorem, k: int, share: Fraction) -> Merit:
         scope = self._scope(k, share, pilot=True)
-        worst, bound = mp.zero, mp.inf
+        worst, bound = 0.0, math.inf
         try:
-            for relation in filter(hypotheses.depends_on_split, self._relations(theorem)):
-                if (worst := max(worst, hypotheses.miss(relation, scope))) == mp.inf:
+            for relation in hypotheses.split_relations(theorem):
+                if (worst := max(worst, hypotheses.miss(relation, scope))) == math.inf:
                     return HOPELESS
             with contextlib.suppress(Unavailable):
                 bound = scope.evaluate(theorem.bound)
         except ComputationError:
             return HOPELESS
-        return Merit(worst, mp.inf if mp.isnan(bound) else bound)
+        return Merit(worst, bound if bound == bound else math.inf)
 
     @cached_property
     def _landmarks(self) -> list[int]:
@@ -163,14 +159,15 @@ class Calculator:
         return max(most, 0)
 
     def _best_split(self, theorem: Theorem, share: Fraction) -> tuple[int, Merit]:
-        if (k := self.instance.split) is not None:
+        k = theorem.best_split if self.instance.split is None else self.instance.split
+        if k is not None:
             return k, self._merit(theorem, k, share)
         return best_split(
             lambda k: self._merit(theorem, k, share),
             most=self._most_split(theorem),
             n=self.instance.n,
             landmarks=self._landmarks,
-            rough=self.is_sampled or theorem.needs == "excess-draws",
+            rough=self.is_sampled,
         )
 
     def _conclude(self, theorem: Theorem, k: int, share: Fraction) -> Result:
@@ -188,7 +185,7 @@ class Calculator:
     def _checked(self, row: Result, scope: Scope) -> Result:
         theorem = row.theorem
         checks, obstacle, bound, leading = [], None, mp.nan, mp.nan
-        for relation in self._relations(theorem):
+        for relation in hypotheses.relations(theorem, is_norm="norm" in self.features):
             try:
                 checks.append(hypotheses.check(relation, scope))
             except Unavailable as cause:

@@ -1,18 +1,21 @@
 """`evaluate`: what every result gives for a problem."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from boundcalc.analysis.calculator import Calculator
 from boundcalc.analysis.results import Result
 from boundcalc.analysis.scope import Constants
+from boundcalc.analysis.windows import holds_from
 from boundcalc.display import Renderable
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.geometry.base import DEFAULT_BUDGET, Norm
 from boundcalc.model.numbers import Real, as_float
-from boundcalc.model.parser import Typed
+from boundcalc.model.parser import Typed, parse_expression
 from boundcalc.model.problem import Instance, Problem
+from boundcalc.model.profiles import Constant
 from boundcalc.theorems import catalog
 
 _ORDER = ("risk", "norm", "worst-risk")
@@ -63,6 +66,23 @@ def make_calculator(
     return Calculator(instance, constants, budget=int(min(values["the budget"], 10**18)))
 
 
+def _with_hints(results: list[Result], calculator: Calculator) -> list[Result]:
+    problem, now = calculator.instance.problem, calculator.instance.n
+
+    @functools.cache
+    def at(n: int) -> Calculator:
+        instance = problem.with_value("n", parse_expression(n, "n")).bind()
+        return Calculator(instance, calculator.constants, budget=0)  # draws are never cheap
+
+    def hinted(row: Result) -> Result:
+        if row.status != "not-met" or calculator.is_sampled or not calculator.constants.proved:
+            return row
+        found = holds_from(lambda n: row if n == now else at(n).result(row.id), now)
+        return dataclasses.replace(row, holds_from=found)
+
+    return list(map(hinted, results))
+
+
 def evaluate(
     problem: Problem,
     *,
@@ -70,17 +90,21 @@ def evaluate(
     c1: Typed = 66,
     c2: Typed = 64,
     budget: Typed = DEFAULT_BUDGET,
+    hints: bool = False,
 ) -> Evaluation:
     """Every result that concerns the problem's norm, or those in `theorems`.
 
     With `c1` below 66 or `c2` below 64 nothing is proved, and rows say "what-if". `budget` is the
-    most random numbers that a sampled bound may draw.
+    most random numbers that a sampled bound may draw. With `hints`, a row that is not met gets
+    `holds_from`, the least larger n at which it holds, where that is cheap to find.
     """
     chosen = catalog.checked_ids(theorems, catalog.all_ids())
     instance = problem.bind()
     calculator = make_calculator(instance, c1=c1, c2=c2, budget=budget)
     results = [calculator.result(name) for name in chosen or calculator.concerned()]
     results.sort(key=lambda result: _ORDER.index(result.on))
+    if hints and all(isinstance(s.variance, Constant) for s in instance.spectrum.stretches):
+        results = _with_hints(results, calculator)
     ball = least = None
     if any(result.on == "worst-risk" for result in results):
         ball, least = calculator.ball, calculator.least_norm_bound

@@ -1,10 +1,11 @@
 """Checks a statement's hypotheses, and finds the term to blame."""
 
+import math
 from functools import cache
 
 import sympy
 
-from boundcalc.analysis.results import Hypothesis
+from boundcalc.analysis.results import Hypothesis, Result
 from boundcalc.analysis.scope import Scope
 from boundcalc.model.numbers import Real, mp
 from boundcalc.theorems import notation
@@ -21,27 +22,45 @@ def relations(theorem: Theorem, *, is_norm: bool) -> tuple[sympy.Basic, ...]:
 
 
 @cache
-def depends_on_split(relation: sympy.Basic) -> bool:
-    return any(TERMS[symbol].source not in _SAME_FOR_ALL_SPLITS for symbol in symbols_in(relation))
+def split_relations(theorem: Theorem) -> list[sympy.Basic]:
+    """The hypotheses that the choice of split can change."""
+    return [
+        relation
+        for relation in relations(theorem, is_norm=False)
+        if any(TERMS[s].source not in _SAME_FOR_ALL_SPLITS for s in symbols_in(relation))
+    ]
 
 
 def _is_met(operator: str, smaller: Real, larger: Real) -> bool:
     if operator == "==":
         return bool(smaller == larger)
-    return bool(smaller <= larger * _LAST_BITS if "=" in operator else smaller < larger)
+    if isinstance(smaller, float) or "=" not in operator:
+        return bool(smaller <= larger if "=" in operator else smaller < larger)
+    return bool(smaller <= larger * _LAST_BITS)
 
 
 def _ordered(relation: sympy.Basic, left: Real, right: Real) -> tuple[Real, Real]:
     return (right, left) if ">" in relation.rel_op else (left, right)
 
 
+def _factor(relation: sympy.Basic, left: Real, right: Real) -> Real:
+    smaller, larger = _ordered(relation, left, right)
+    if _is_met(relation.rel_op, smaller, larger):
+        return 0.0
+    return smaller / larger if 0 < larger <= smaller < math.inf else math.inf
+
+
 def miss(relation: sympy.Basic, scope: Scope) -> Real:
     """0 if the relation holds, and else the factor by which it fails."""
-    left, right = relation.args
-    smaller, larger = _ordered(relation, scope.evaluate(left), scope.evaluate(right))
-    if _is_met(relation.rel_op, smaller, larger):
-        return mp.zero
-    return smaller / larger if 0 < larger <= smaller < mp.inf else mp.inf
+    return _factor(relation, *map(scope.evaluate, relation.args))
+
+
+def shortfall(result: Result) -> Real:
+    """The largest factor by which a result without a bound fails, or inf if none measures it."""
+    factors = [_factor(h.relation, h.value, h.limit) for h in result.hypotheses]
+    if result.rests_on and result.rests_on.number is None:
+        factors.append(shortfall(result.rests_on))
+    return max(factors, default=0) or mp.inf
 
 
 def _dominant(expression: sympy.Expr, scope: Scope) -> sympy.Expr | None:

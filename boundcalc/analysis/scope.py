@@ -1,5 +1,6 @@
 """Puts numbers into the statements' symbols, for one split and one δ."""
 
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import sympy
 
 from boundcalc.geometry.base import Geometry
+from boundcalc.geometry.excess import estimated_quantile, sampled_quantile
 from boundcalc.geometry.quantiles import (
     LOWER,
     UPPER,
@@ -65,7 +67,8 @@ class Scope:
     def __getitem__(self, symbol: sympy.Symbol) -> Real:
         value = self.values.get(symbol)
         if value is None:
-            value = self.values[symbol] = self._compute(symbol)
+            value = self._compute(symbol)
+            self.values[symbol] = value = _quick(value) if self.pilot else value
         return value
 
     def _compute(self, symbol: sympy.Symbol) -> Real:
@@ -90,17 +93,29 @@ class Scope:
             return mp.nan
 
 
+def _quick(value: Real) -> Real:
+    """A float, which is many times faster, if no statement can overflow or underflow on it."""
+    nearest = float(value)
+    return nearest if 1e-30 < abs(nearest) < 1e30 or not value else mp.mpf(value)
+
+
 def _root(value: Real) -> Real:
-    return mp.sqrt(value) if value >= 0 else mp.nan
+    if not value >= 0:
+        return mp.nan
+    return math.sqrt(value) if isinstance(value, float) else mp.sqrt(value)
+
+
+def _log(value: Real) -> Real:
+    return math.log(value) if isinstance(value, float) else mp.log(value)
 
 
 @cache
 def _compiled(expression: sympy.Expr) -> Callable[[Scope], Real]:
-    """The expression as closures over mpmath numbers, which neither overflow nor wrap."""
+    """The expression as closures. Unlike `lambdify` they keep mpmath numbers, which never wrap."""
     if expression.is_Symbol:
         return lambda scope: scope[expression]
     if expression.is_Number:
-        value = mp.inf if expression.is_infinite else mp.mpf(expression.p) / expression.q
+        value = int(expression) if expression.is_Integer else float(expression)
         return lambda scope: value
     parts = [_compiled(arg) for arg in expression.args]
     first, last = parts[0], parts[-1]
@@ -111,7 +126,12 @@ def _compiled(expression: sympy.Expr) -> Callable[[Scope], Real]:
             return lambda scope: 1 / first(scope)
         return lambda scope: first(scope) ** last(scope)
     if isinstance(expression, sympy.log):
-        return lambda scope: mp.log(first(scope))
+        return lambda scope: _log(first(scope))
+    if expression.is_Mul and len(parts) == 2:
+        if expression.args[1].is_Pow and expression.args[1].exp == -1:
+            divisor = _compiled(expression.args[1].base)
+            return lambda scope: first(scope) / divisor(scope)
+        return lambda scope: first(scope) * last(scope)
     join = {sympy.Add: operator.add, sympy.Mul: operator.mul, sympy.Max: _larger}[expression.func]
     return lambda scope: reduce(join, [part(scope) for part in parts])
 
@@ -132,28 +152,29 @@ def bartlett_R(tail: Tail) -> Measured:
     return Measured(value, "(Tr Σ₂)² / Tr(Σ₂²)", 2 * trace.error + squares.error)
 
 
-def _subgradient_mean(scope: Scope) -> Real:
-    # ε holds (1 + ε₁)²/R = b²/width², in which E‖v*‖ cancels. It is costly, so a pilot skips it.
-    if scope.pilot:
-        return scope.geometry.subgradient_bound(log_float(scope.calculator.delta / 4)).value
-    return scope.geometry.subgradient_mean.high
-
-
 def _rank_R(scope: Scope) -> Real | Measured:
-    if scope.pilot:
-        return (scope.geometry.width.low / _subgradient_mean(scope)) ** 2
-    return scope.geometry.rank_R
+    # ε holds (1 + ε₁)²/R = b²/width², in which the costly E‖v*‖ cancels. A pilot puts rad for it.
+    return scope.geometry.rank_r if scope.pilot else scope.geometry.rank_R
 
 
-def _epsilon_1(scope: Scope, level: Real) -> Measured:
+def _epsilon_1(scope: Scope, level: Real) -> Real | Measured:
     bound = scope.geometry.subgradient_bound(log_float(level))
-    excess = _larger(bound.value / _subgradient_mean(scope) - 1, mp.zero)
+    if scope.pilot:
+        return bound.value / scope.geometry.radius.value - 1
+    excess = _larger(bound.value / scope.geometry.subgradient_mean.high - 1, mp.zero)
     return Measured(excess, f"b / E‖v*‖ − 1; b: {bound.method}", bound.error)
 
 
 def _epsilon_2(scope: Scope, level: Real) -> Measured:
     bound = scope.geometry.projection_bound(log_float(level))
     return Measured(bound.value**2 - 1, bound.method, bound.error)
+
+
+def _psi(scope: Scope, q: Real, level: Real) -> Measured:
+    arguments = scope.geometry.directions, scope.tail, q, log_float(level)
+    if scope.pilot:
+        return estimated_quantile(*arguments)
+    return sampled_quantile(*arguments, scope.geometry.sampling.budget)
 
 
 _UNFAVOURABLE_WHEN_LOW = frozenset({"least_width", "r", "R"})
@@ -191,5 +212,5 @@ SOURCES: dict[str, Callable[..., Real | Measured]] = {
     "z": lambda s, level: Measured(mp.mpf(normal_upper(log_float(level))), "exact", 1e-15),
     "q": lambda s, level: chi_square(s.instance.n, log_float(level), UPPER),
     "m": lambda s, level: least_singular_value(s.instance.n, s.k + 2, log_float(level)),
-    "psi": lambda s, q, level: s.geometry.excess_quantile(q, log_float(level)),
+    "psi": _psi,
 }

@@ -3,11 +3,13 @@
 Every split gives a valid bound, so a miss here can cost tightness but never correctness.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
-from boundcalc.model.numbers import Real, mp
+from boundcalc.model.numbers import Real
 
 _SCANNED = 16
 _MINIMA_REFINED = 3
@@ -22,7 +24,7 @@ class Merit:
     miss: Real
     bound: Real
 
-    @property
+    @cached_property
     def key(self) -> tuple[bool, Real]:
         return bool(self.miss), self.miss or self.bound
 
@@ -38,7 +40,7 @@ class Merit:
         return self.key < other.key and not self.close_to(other, 1e-13)
 
 
-HOPELESS = Merit(mp.inf, mp.inf)
+HOPELESS = Merit(math.inf, math.inf)
 
 
 def _best(merits: dict[int, Merit]) -> int:
@@ -92,7 +94,7 @@ def best_split(
         if not best.miss and best.bound < farthest.bound:
             break
         k *= 4
-    while gaps := _gaps_to_halve(merits, 1e-2 if rough else 1e-9):
+    while len(merits) <= most and (gaps := _gaps_to_halve(merits, 1e-2 if rough else 1e-9)):
         merits |= {(low + high) // 2: merit((low + high) // 2) for low, high in gaps}
     k = _best(merits)
     return k, merits[k]

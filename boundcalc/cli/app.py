@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from boundcalc import __version__
-from boundcalc.cli import asymptotics, evaluate, reference
+from boundcalc.cli import asymptotics, evaluate, reference, solve
 from boundcalc.cli.options import with_groups
 from boundcalc.errors import BoundcalcError, InputError
 from boundcalc.report.document import printable
@@ -16,6 +16,7 @@ from boundcalc.report.document import printable
 COMMANDS: dict[str, Callable[..., None]] = {
     "eval": evaluate.evaluate,
     "width": evaluate.width,
+    "solve": solve.solve,
     "show": reference.show,
     "latex": reference.latex,
     "asymptotics": asymptotics.asymptotics,

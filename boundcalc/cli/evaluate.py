@@ -22,7 +22,7 @@ def evaluate(
     from boundcalc.analysis import evaluation
 
     found = evaluation.evaluate(
-        stated.problem(), c1=c1, c2=c2, **given(theorems=theorem, budget=budget)
+        stated.problem(), c1=c1, c2=c2, hints=True, **given(theorems=theorem, budget=budget)
     )
     output.emit(found, explain=explain)
     # A row that nobody asked for, and that only declined to draw so much, fails no command.

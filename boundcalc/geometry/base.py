@@ -1,17 +1,19 @@
 """What a norm or a set must supply, and what follows from that for all of them."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, ClassVar
 
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.quantiles import UPPER, deviation
-from boundcalc.model.numbers import Measured, Real, mp
+from boundcalc.model.numbers import Measured, Real, mp, short
 from boundcalc.model.spectrum import Spectrum
 from boundcalc.model.tail import Atoms, Tail
 
-DEFAULT_BUDGET = 100_000_000
+DEFAULT_BUDGET = 50_000_000
 _WORST_ERROR = 1e-8
 INFINITE = Measured(mp.inf, "the sum diverges")
 
@@ -33,9 +35,9 @@ class Sampling:
 class OverBudget(ComputationError):
     """A sampled quantity needs more draws than the budget allows."""
 
-    def __init__(self, needed: float, budget: int) -> None:
-        needed_text = f"{needed * 1.05:.1e}".replace("e+0", "e").replace("e+", "e")
-        super().__init__(f"needs --budget {needed_text} random draws, and has {budget:.3g}")
+    def __init__(self, needed: Real, budget: int) -> None:
+        enough, has = (re.sub(r"e\+0?", "e", short(x, 2)) for x in (needed * 1.06, 1.0 * budget))
+        super().__init__(f"its random draws need --budget {enough}, not {has}")
 
 
 class Geometry(ABC):
@@ -44,6 +46,8 @@ class Geometry(ABC):
     Only `width` and `radius` must be written. The rest have defaults that hold for any body,
     and may be replaced by tighter values.
     """
+
+    directions: ClassVar[Any] = None  # with the feature "excess-draws": see `geometry.excess`
 
     def __init__(self, tail: Tail, sampling: Sampling) -> None:
         self.tail = tail
@@ -84,10 +88,6 @@ class Geometry(ABC):
         centre = self.width.high if side == UPPER else self.width.low
         point = centre + side * deviation(log_level) * self.radius.value
         return Measured(max(point, mp.zero), "width ± t·rad, by Gaussian concentration")
-
-    def excess_quantile(self, chi_square: Real, log_level: float) -> Measured:
-        """For a body with the feature "excess-draws": see `geometry.excess`."""
-        raise ComputationError("this norm has no sampled bound")
 
     @cached_property
     def rank_r(self) -> Measured:

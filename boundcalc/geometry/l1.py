@@ -14,6 +14,7 @@ from boundcalc.geometry.base import (
     Sampling,
     on_both_rules,
 )
+from boundcalc.geometry.excess import SoftThreshold
 from boundcalc.geometry.maximum import Maximum
 from boundcalc.model.curve import Diverges
 from boundcalc.model.numbers import Measured, mp
@@ -25,6 +26,7 @@ _INTENSITIES = (3.5, 0.0, -4.0, -12.0)  # log(−log F) across the body of the m
 
 class DiagonalL1(DiagonalGeometry):
     bounds_are_sure = True
+    directions = SoftThreshold
 
     def atoms_at(self, log_intensities: tuple[float, ...]) -> Atoms:
         """Atoms that are accurate at the t where the maximum has these intensities.
@@ -96,3 +98,6 @@ class L1(Norm):
 
     def of_signal(self, spectrum: Spectrum) -> Measured:
         return spectrum.signal_squares.power_sum(Fraction(1, 2))
+
+    def features(self, spectrum: Spectrum) -> frozenset[str]:
+        return frozenset({"norm", "excess-draws"} if spectrum.basis is None else {"norm"})

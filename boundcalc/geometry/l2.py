@@ -22,7 +22,7 @@ from boundcalc.model.tail import Atoms, Tail
 _STEP = 0.33
 _TIMES = np.exp(np.arange(-21, 32, _STEP))
 _MOST_RANK = 1e250  # an effective rank beyond this is infinite to every float
-_SCAN = 2.0 ** np.arange(-8, 8.1, 0.25)
+_SCAN = 2.0 ** np.arange(-4, 8.1, 0.25)
 
 
 def _log_ratio(x: Floats) -> Floats:
@@ -90,8 +90,15 @@ class Euclidean(DiagonalGeometry):
     def _trace(self) -> Measured:
         return self.tail.power_sum(1)
 
-    def _rank(self, power: int) -> float:
-        return float(min(self.tail.power_sum(power).value / self.tail.largest**power, _MOST_RANK))
+    @cached_property
+    def _ranks(self) -> list[float]:
+        """Σ (λ / largest)^p, for p = 1 and 2."""
+        sums = [self.tail.power_sum(p).value / self.tail.largest**p for p in (1, 2)]
+        return [min(float(value), _MOST_RANK) for value in sums]
+
+    @cached_property
+    def _atoms(self) -> Atoms:
+        return self.tail.shares(1, 2)
 
     @cached_property
     def width(self) -> Measured:
@@ -101,8 +108,8 @@ class Euclidean(DiagonalGeometry):
         if self.tail.is_flat:
             return Measured(mp.sqrt(trace.value) * _chi_mean_ratio(self.tail.rank), "exact")
         factor, error = on_both_rules(
-            self.tail.shares(1, 2),
-            lambda atoms: _width_over_root_trace(atoms, self._rank(1)),
+            self._atoms,
+            lambda atoms: _width_over_root_trace(atoms, self._ranks[0]),
             "the ℓ2 width",
         )
         error += trace.error + 1e-12
@@ -119,8 +126,8 @@ class Euclidean(DiagonalGeometry):
         if self._trace.value == mp.inf:
             return Measured(mp.nan, "undefined")
         factor, error = on_both_rules(
-            self.tail.shares(1, 2),
-            lambda atoms: _mean_root_ratio(atoms, self._rank(1), self._rank(2)),
+            self._atoms,
+            lambda atoms: _mean_root_ratio(atoms, *self._ranks),
             "E‖v*‖",
         )
         squares = self.tail.power_sum(2)
@@ -130,9 +137,8 @@ class Euclidean(DiagonalGeometry):
 
     def _quadratic_quantile(self, power: int, log_level: float, side: int) -> Real:
         """Bounds a quantile of Σ λ^power H² from outside."""
-        atoms = self.tail.shares(1, 2)
-        share, ratio = atoms.weights[power - 1], atoms.ratio**power
-        deviation = _chernoff_factor(share, ratio, self._rank(power), log_level, side)
+        share, ratio = self._atoms.weights[power - 1], self._atoms.ratio**power
+        deviation = _chernoff_factor(share, ratio, self._ranks[power - 1], log_level, side)
         return self.tail.power_sum(power).value * max(1 + side * mp.mpf(deviation), mp.zero)
 
     def subgradient_bound(self, log_level: float) -> Measured:

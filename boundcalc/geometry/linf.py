@@ -9,6 +9,7 @@ from scipy import special
 
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import INFINITE, DiagonalGeometry, Geometry, Norm, Sampling
+from boundcalc.geometry.excess import Clip
 from boundcalc.geometry.quantiles import deviation, tighter
 from boundcalc.model.numbers import Floats, Measured, mp
 from boundcalc.model.spectrum import Spectrum
@@ -33,6 +34,7 @@ def _centred_cumulant_ratio(x: Floats) -> Floats:
 
 class DiagonalLinf(DiagonalGeometry):
     bounds_are_sure = True
+    directions = Clip
 
     @cached_property
     def width(self) -> Measured:
@@ -71,3 +73,6 @@ class Linf(Norm):
 
     def of_signal(self, spectrum: Spectrum) -> Measured:
         return Measured(mp.sqrt(spectrum.signal_squares.largest), "exact")
+
+    def features(self, spectrum: Spectrum) -> frozenset[str]:
+        return frozenset({"norm", "excess-draws"} if spectrum.basis is None else {"norm"})

@@ -5,7 +5,7 @@ interval. That settles signs and convergence, which no number of evaluations cou
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from typing import TypeAlias
@@ -205,6 +205,7 @@ class Envelope:
     order: Order
     coefficient: Interval
     beyond: _Beyond
+    _sums: dict[Fraction, tuple[Real, Real]] = field(default_factory=dict, compare=False)
 
     def times(self, order: Order) -> Interval:
         """Encloses f(i) × order."""
@@ -216,6 +217,11 @@ class Envelope:
 
     def power_sum(self, exponent: Fraction) -> tuple[Real, Real]:
         """Bounds on the sum of f(i)^exponent over i > start, for an f that is not negative."""
+        if exponent not in self._sums:
+            self._sums[exponent] = self._power_sum(exponent)
+        return self._sums[exponent]
+
+    def _power_sum(self, exponent: Fraction) -> tuple[Real, Real]:
         low, high = ends(self.coefficient)
         coefficient = _iv.mpf([max(low, 0), max(high, 0)])
         coefficient = enclosure.power_interval(coefficient, _interval(exponent))

@@ -55,7 +55,7 @@ def as_count(number: Real) -> Count:
 
 def log_float(number: Real) -> float:
     """The logarithm of a number that may itself be far outside a float's range."""
-    nearest = float(number) if number < 1e300 else math.inf
+    nearest = math.inf if isinstance(number, int) and number > 1e300 else float(number)
     return math.log(nearest) if 1e-300 < nearest < math.inf else float(mp.log(number))
 
 

@@ -1,7 +1,7 @@
 """A problem as it is stated, and the same problem with numbers put in."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
@@ -119,6 +119,11 @@ class Problem:
         kept = {name: value for name, value in self.parameters.items() if name not in unused}
         return dataclasses.replace(self, parameters=kept)
 
+    def check_names(self) -> None:
+        """Refuses a name that has no value, whatever n will be."""
+        for name in sorted(self.names() - {"n", "i", LEAST_NORM_BOUND, *self.parameters}):
+            raise InputError(f"the problem {self._unusable(name)}")
+
     def check_parameters_used(self) -> None:
         for name in sorted(self.parameters.keys() - self.names()):
             known = sorted(self.names() - {"n", "i", LEAST_NORM_BOUND})
@@ -132,6 +137,21 @@ class Problem:
         if needs_n and self.n is None:
             raise InputError("the number of samples is missing: give it with -n")
         return Instance(self)
+
+
+def constant_option(problem: Problem, typed: Typed, role: str) -> Real:
+    """The value of a numeric option that may use the parameters, but not n."""
+    expression = parse_expression(typed, role)
+    return _checked(constant_value, problem.resolve(expression, role), expression, role)
+
+
+def _checked(
+    evaluate: Callable[[Node], Real], node: Node, expression: Expression, role: str
+) -> Real:
+    try:
+        return evaluate(node)
+    except Undefined as cause:
+        raise InputError(f"{role} {quoted(expression.text)} {cause}") from None
 
 
 class Instance:
@@ -171,7 +191,7 @@ class Instance:
         node = self._node(self.problem.ball, role, LEAST_NORM_BOUND)
         if least_norm_bound is not None:
             node = tree.substitute(node, {LEAST_NORM_BOUND: tree.number(least_norm_bound)})
-        radius = self._checked(constant_value, node, self.problem.ball, role)
+        radius = _checked(constant_value, node, self.problem.ball, role)
         if radius < 0:
             raise InputError(f"{role} cannot be negative, and it is {short(radius)}")
         return mp.mpf(radius)
@@ -186,19 +206,12 @@ class Instance:
         node = self.problem.resolve(expression, role, *free, *(["n"] if self.n else []))
         return tree.substitute(node, {"n": tree.number(self.n)})
 
-    @staticmethod
-    def _checked(evaluate: Any, node: Node, expression: Expression, role: str) -> Real:
-        try:
-            return evaluate(node)
-        except Undefined as cause:
-            raise InputError(f"{role} {quoted(expression.text)} {cause}") from None
-
     def _number(self, expression: Expression, role: str) -> Real:
-        return mp.mpf(self._checked(constant_value, self._node(expression, role), expression, role))
+        return mp.mpf(_checked(constant_value, self._node(expression, role), expression, role))
 
     def _whole(self, expression: Expression, role: str, *, least: int, most: int) -> int:
         node = self._node(expression, role)
-        value = self._checked(constant_value, node, expression, role)
+        value = _checked(constant_value, node, expression, role)
         if not least <= value <= most:
             raise InputError(f"{role} must be from {least} to {short(most)}, not {short(value)}")
         if (whole := nearest_whole(node)) is None:
@@ -206,7 +219,7 @@ class Instance:
         return int(whole)
 
     def _count(self, expression: Expression, role: str) -> Count:
-        count = self._checked(floor_value, self._node(expression, role), expression, role)
+        count = _checked(floor_value, self._node(expression, role), expression, role)
         if count < 0:
             raise InputError(f"{role} {quoted(expression.text)} is negative")
         return count
@@ -234,7 +247,7 @@ class Instance:
                 offset = as_count(sum(earlier for earlier, _ in bound))
                 bound.append((count, Formula(node, offset, description)))
                 continue
-            value = mp.mpf(self._checked(constant_value, node, block.value, value_role))
+            value = mp.mpf(_checked(constant_value, node, block.value, value_role))
             if value < 0 and not signed:
                 raise InputError(f"{description} is negative")
             bound.append((count, Constant(value)))

@@ -10,7 +10,17 @@ import numpy as np
 
 from boundcalc.errors import ComputationError
 from boundcalc.model.enclosure import NEGLIGIBLE
-from boundcalc.model.numbers import Count, Floats, Measured, Real, as_count, mp, total, wide
+from boundcalc.model.numbers import (
+    EXACT_COUNT,
+    Count,
+    Floats,
+    Measured,
+    Real,
+    as_count,
+    mp,
+    total,
+    wide,
+)
 from boundcalc.model.panels import Exceedance, Power, Summand
 from boundcalc.model.runs import FlatRun, Run, Scales
 
@@ -48,7 +58,7 @@ class Tail:
         self._skips = skips
         pairs = zip(spectrum.runs, skips, strict=True)
         self.parts: list[tuple[Run, Count]] = [(run, s) for run, s in pairs if s < run.count]
-        self._power_sums: dict[Fraction, Measured] = {}
+        self._power_sums: dict[Fraction | int, Measured] = {}
         self._shares: dict[tuple[Fraction, ...], Atoms] = {}
 
     @cached_property
@@ -69,9 +79,8 @@ class Tail:
 
     def power_sum(self, exponent: Fraction | int) -> Measured:
         """Σ λ^exponent, which is infinite if the sum diverges."""
-        exponent = Fraction(exponent)
         if exponent not in self._power_sums:
-            terms = [run.power_sum(skip, exponent) for run, skip in self.parts]
+            terms = [run.power_sum(skip, Fraction(exponent)) for run, skip in self.parts]
             self._power_sums[exponent] = total(terms)
         return self._power_sums[exponent]
 
@@ -117,6 +126,28 @@ class Tail:
         """
         summands = [Exceedance(wide.log(self.largest * level)) for level in levels]
         return self._atoms(summands, [(Fraction(0), 1)])
+
+    def staircase(self, steps: int) -> list[tuple[Count, float]]:
+        """Groups (count, λ / largest) with every variance rounded down, about `steps` for each
+        varying run. Variances that are negligible, or too far out to count, are left out."""
+        groups: list[tuple[Count, float]] = []
+        for run, skip in self.parts:
+            left = run.count - skip
+            edges = [left]
+            if not isinstance(run, FlatRun):
+                ranks = np.geomspace(1, float(min(left, EXACT_COUNT)), steps)[:-1]
+                edges = sorted({*map(int, ranks), *([left] if left < mp.inf else [])})
+            done, top = 0, 0.0
+            for edge in edges:
+                ratio = float(run.largest(as_count(skip + edge - 1)) / self.largest)
+                if ratio < 1e-280:
+                    break
+                if 0 < top < 1.005 * ratio:
+                    groups[-1] = as_count(groups[-1][0] + edge - done), ratio
+                else:
+                    groups.append((as_count(edge - done), top := ratio))
+                done = edge
+        return groups
 
     def variances(self) -> Floats:
         """Σ₂'s variances as an array in the order typed, with 0 where Σ₁ took one."""

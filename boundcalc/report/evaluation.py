@@ -1,7 +1,10 @@
 """The view of an evaluation: what `eval` prints."""
 
+from collections.abc import Iterable
+
 from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.results import Result
+from boundcalc.model.numbers import Real
 from boundcalc.model.problem import LEAST_NORM_BOUND
 from boundcalc.report.document import (
     Column,
@@ -46,15 +49,14 @@ def bound_cell(result: Result) -> Inline:
     return Styled(result.status.replace("not-met", "not met"), "bad")
 
 
-def _note(result: Result, evaluation: Evaluation) -> Line:
+def _note(result: Result, null: Real, where: str) -> Line:
     notes: list[Line] = [reason(result)] if result.number is None else []
     if result.holds_from is not None:
-        notes.append(("holds from n = ", upper_bound(result.holds_from, 3)))
+        notes.append(("holds from n = ", whole(result.holds_from)))
     if result.what_if is not None:
         notes.append(("would be ", upper_bound(result.number)))
     if result.number is not None and result.may_be_empty:
-        notes.append("the ball may be empty" if evaluation.is_ball else "the set may be empty")
-    null = evaluation.null_risk
+        notes.append(f"{where} may be empty")
     if (
         result.bound is not None
         and result.on != "norm"
@@ -71,8 +73,17 @@ def _note(result: Result, evaluation: Evaluation) -> Line:
     return joined(notes, "; ")
 
 
-def _ball_title(evaluation: Evaluation) -> Line:
-    where = "the ball" if evaluation.is_ball else "the set"
+def results_table(
+    results: Iterable[Result], null_risk: Real = None, where: str = "the ball"
+) -> Table:
+    rows = [
+        (r.id, bound_cell(r), number(r.leading), whole(r.split), _note(r, null_risk, where))
+        for r in results
+    ]
+    return Table(_COLUMNS, tuple(rows))
+
+
+def _ball_title(evaluation: Evaluation, where: str) -> Line:
     title = f"Worst risk of an interpolator in {where}"
     if evaluation.ball is None:
         return title
@@ -89,19 +100,16 @@ def _tables(evaluation: Evaluation) -> Document:
         "; w = 0 has risk ",
         number(evaluation.null_risk),
     )
+    where = "the ball" if evaluation.is_ball else "the set"
     titles: dict[str, Line] = {
         "risk": "Risk of the least-norm interpolator, L(ŵ)",
         "norm": "Norm of the least-norm interpolator, ‖ŵ‖",
-        "worst-risk": _ball_title(evaluation),
+        "worst-risk": _ball_title(evaluation, where),
     }
     blocks: Document = [Paragraph(("For scale: no w has risk below ", *references, "."))]
     for subject, title in titles.items():
-        rows = tuple(
-            (r.id, bound_cell(r), number(r.leading), whole(r.split), _note(r, evaluation))
-            for r in evaluation.results
-            if r.on == subject
-        )
-        blocks += [Heading(title), Table(_COLUMNS, rows)] if rows else []
+        if results := [result for result in evaluation if result.on == subject]:
+            blocks += [Heading(title), results_table(results, evaluation.null_risk, where)]
     return blocks
 
 

@@ -104,6 +104,7 @@ class Theorem(Renderable):
     form: str = ""
     when: sympy.Basic | None = None
     unless: str | None = None
+    best_split: int | None = None  # if one is known to be best for every problem
 
     @property
     def origin(self) -> str:

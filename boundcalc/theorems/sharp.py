@@ -134,6 +134,7 @@ with evaluate(False):
             setting=f"{_ANY_SPLIT}, with Σ₂ diagonal, and the ℓ1 or the ℓ∞ norm. {_LEAST} "
             "The probability is over the data and the draws together.",
             needs="excess-draws",
+            best_split=0,  # more coordinates only add directions
             when=Gt(sigma, 0),
             subject=norm,
             hypotheses=(sympy.Lt(psi, sympy.oo),),
@@ -144,6 +145,7 @@ with evaluate(False):
             form="noiseless",
             setting=f"Take any norm. {_LEAST}",
             needs="norm",
+            best_split=0,
             when=Eq(sigma, 0),
             subject=norm,
             hypotheses=(Eq(sigma, 0),),

@@ -1,0 +1,117 @@
+"""`solve`: from which n a result holds, or reaches a target."""
+
+from dataclasses import dataclass
+
+from boundcalc.analysis.evaluation import evaluate, make_calculator
+from boundcalc.analysis.results import Result
+from boundcalc.analysis.windows import Search, Window
+from boundcalc.display import Renderable
+from boundcalc.errors import ComputationError, InputError
+from boundcalc.geometry.base import DEFAULT_BUDGET
+from boundcalc.model.numbers import Real, as_float, short
+from boundcalc.model.parser import Typed, parse_expression
+from boundcalc.model.problem import MOST_SAMPLES, Problem, constant_option
+from boundcalc.theorems import catalog
+
+_GROWTH = 8  # between the first probes
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Solution(Renderable):
+    """`result` is the row at `n`, or, if there is no such n, at `nearest`, the closest miss."""
+
+    view = "solution"
+
+    problem: Problem
+    theorem: str
+    target: Real
+    searched_to: int
+    windows: tuple[Window, ...]
+    nearest: int
+    result: Result
+    unknown: tuple[int, ...]  # the n that were tried, and whose computation failed
+    failure: str | None  # why the first of those did
+
+    @property
+    def n(self) -> int | None:
+        """The least n that does."""
+        return self.windows[0].first if self.windows else None
+
+    @property
+    def n_max(self) -> int | None:
+        """Where it first stops doing so, or None if no end was found."""
+        return self.windows[0].last if self.windows else None
+
+    @property
+    def reason(self) -> str:
+        from boundcalc.report.solution import reason
+
+        return reason(self)
+
+
+def _first_probes(most: int) -> list[int]:
+    probes = [1, 2, 4]
+    while probes[-1] < most:
+        probes.append(probes[-1] * (_GROWTH if probes[-1] < 10**15 else _GROWTH**2))
+    return sorted({min(n, most) for n in probes})
+
+
+def solve(
+    problem: Problem,
+    theorem: str = "theorem-5",
+    *,
+    target: Typed | None = None,
+    max_n: Typed = 10**30,
+    c1: Typed = 66,
+    c2: Typed = 64,
+    budget: Typed = DEFAULT_BUDGET,
+) -> Solution:
+    """The least n at which the result holds, with a bound of at most `target` if one is given.
+
+    The problem's own n is ignored. Its spectrum and the best split move with n.
+    """
+    theorem_id, *others = catalog.checked_ids(theorem, catalog.all_ids())
+    if others:
+        raise InputError("solve takes one result at a time")
+    goal = None if target is None else constant_option(problem, target, "the target")
+    if goal is not None and goal < 0:
+        raise InputError(f"the target cannot be negative, and it is {short(goal)}")
+    most = constant_option(problem, max_n, "--max-n")
+    if not 1 <= most <= MOST_SAMPLES:
+        raise InputError(f"--max-n must be from 1 to {short(MOST_SAMPLES)}, not {short(most)}")
+    problem.check_names()
+
+    def at(n: int) -> Problem:
+        return problem.with_value("n", parse_expression(n, "n"))
+
+    search = Search(
+        lambda n: make_calculator(at(n).bind(), c1=c1, c2=c2, budget=budget).result(theorem_id),
+        goal,
+    )
+    for n in _first_probes(int(most)):
+        search.miss(n)
+    outcomes = [probe.outcome for probe in search.probes.values()]
+    if not any(isinstance(outcome, Result) for outcome in outcomes):
+        raise InputError(str(outcomes[min(4, len(outcomes) - 1)]))
+    search.descend()
+    windows = search.windows()
+    valid = {n: p for n, p in sorted(search.probes.items()) if isinstance(p.outcome, Result)}
+    nearest = windows[0].first if windows else min(valid, key=lambda n: (valid[n].key, -n))
+    # The recheck starts afresh, by the route that `eval` takes.
+    result = evaluate(at(nearest), theorems=theorem_id, c1=c1, c2=c2, budget=budget)[theorem_id]
+    if windows and (result.number is None or (goal is not None and result.number > goal)):
+        raise ComputationError(f"n = {nearest} was found, but did not pass the recheck")
+    failures = {
+        n: p.outcome for n, p in valid.items() if p.failed and isinstance(p.outcome, Result)
+    }
+    return Solution(
+        problem=problem,
+        theorem=theorem_id,
+        target=as_float(goal),
+        searched_to=int(most),
+        windows=tuple(windows),
+        nearest=nearest,
+        result=result,
+        unknown=tuple(failures),
+        failure=next((outcome.reason for outcome in failures.values()), None),
+    )

@@ -1,0 +1,119 @@
+"""Finds the ranges of n in which a result holds, without assuming that it stays true."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from boundcalc.analysis.hypotheses import shortfall
+from boundcalc.analysis.results import Result
+from boundcalc.errors import InputError
+from boundcalc.model.numbers import Real, mp
+
+RESOLUTION = 1e-6
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One n. `miss` is 0 if it does, and else the largest factor by which it falls short."""
+
+    outcome: Result | InputError
+    miss: Real
+
+    @property
+    def key(self) -> tuple[bool, Real]:
+        """Any bound that holds is nearer to a target than none."""
+        return isinstance(self.outcome, InputError) or self.outcome.number is None, self.miss
+
+    @property
+    def failed(self) -> bool:
+        """Whether the computation gave no verdict here."""
+        return isinstance(self.outcome, Result) and self.outcome.status == "failed"
+
+
+@dataclass(frozen=True)
+class Window:
+    """The result holds at both ends. `last` is None if no end was found."""
+
+    first: int
+    last: int | None
+
+
+def _between(low: int, high: int) -> int:
+    return max(low + 1, math.isqrt(low * high))
+
+
+class Search:
+    def __init__(self, result_at: Callable[[int], Result], target: Real = None) -> None:
+        self._result_at, self._target = result_at, target
+        self.probes: dict[int, Probe] = {}
+
+    def miss(self, n: int) -> Real:
+        if n not in self.probes:
+            try:
+                result = self._result_at(n)
+            except InputError as error:  # such as a signal that is too long at this n
+                self.probes[n] = Probe(error, mp.inf)
+            else:
+                self.probes[n] = Probe(result, self._miss(result))
+        return self.probes[n].miss
+
+    def _miss(self, result: Result) -> Real:
+        if result.number is None:
+            return shortfall(result)
+        if self._target is None or result.number <= self._target:
+            return mp.zero
+        return result.number / self._target if self._target > 0 else mp.inf
+
+    def descend(self, resolution: float = RESOLUTION) -> None:
+        """Closes in on each dip of the miss, where a window may lie between two probes."""
+        for _ in range(80):
+            ns = sorted(self.probes)
+            gaps: set[tuple[int, int]] = set()
+            for place, n in enumerate(ns):
+                around = ns[max(place - 1, 0) : place + 2]
+                (unmet, here), keys = self.probes[n].key, [self.probes[m].key for m in around]
+                if not 0 < here < mp.inf or min(keys) < (unmet, here):
+                    continue
+                # A dip that is convex in log n cannot go much deeper than its sides are high.
+                if max(keys) > (unmet, here * (here + 1e-9) ** 0.25):
+                    gaps.update(pairwise(around))
+            gaps = {(low, high) for low, high in gaps if high - low > max(1, resolution * low)}
+            if not gaps:
+                return
+            for low, high in gaps:
+                self.miss(_between(low, high))
+
+    def edge(self, inside: int, outside: int) -> int:
+        """The n nearest to `outside` that holds, to the resolution."""
+        while abs(inside - outside) > max(1, RESOLUTION / 2 * min(inside, outside)):
+            cut = _between(min(inside, outside), max(inside, outside))
+            inside, outside = (inside, cut) if self.miss(cut) else (cut, outside)
+        return inside
+
+    def windows(self, *, first_only: bool = False) -> list[Window]:
+        """The windows that the probes so far show, with their ends made precise."""
+        ns = sorted(self.probes)
+        found = [] if self.miss(ns[0]) else [Window(ns[0], None)]
+        for low, high in pairwise(ns):
+            if self.miss(low) and not self.miss(high):
+                found.append(Window(self.edge(high, low), None))
+                if first_only:
+                    break
+            elif self.miss(high) and not self.miss(low) and not self.probes[high].failed:
+                found[-1] = Window(found[-1].first, self.edge(low, high))
+        return found
+
+
+def holds_from(result_at: Callable[[int], Result], n: int) -> int | None:
+    """The least larger n at which the result holds, if a short search finds it for sure."""
+    search = Search(result_at)
+    for before, after in pairwise(n * 16**step for step in range(9)):
+        earlier, miss = search.miss(before), search.miss(after)
+        if not miss or miss > 0.9 * earlier or search.probes[after].failed:
+            break
+    search.descend(resolution=0.1)
+    windows = search.windows(first_only=True)
+    if not windows or any(p.failed for at, p in search.probes.items() if at < windows[0].first):
+        return None
+    return windows[0].first

@@ -1,0 +1,81 @@
+"""The view of a search over n: what `solve` prints."""
+
+from boundcalc.analysis.solution import Solution
+from boundcalc.analysis.windows import Window
+from boundcalc.report.document import Document, Heading, Inline, Line, Paragraph, joined, plain
+from boundcalc.report.evaluation import result_row, results_table
+from boundcalc.report.numbers import json_number, number, upper_bound, whole
+from boundcalc.report.problem import problem_blocks
+from boundcalc.report.reasons import reason as result_reason
+
+
+def _goal(solution: Solution) -> tuple[Inline, ...]:
+    if solution.result.status == "what-if":
+        verb = "would hold" if solution.target is None else "would give a bound of at most "
+        start = f"With these unproved constants, {solution.theorem} {verb}"
+    else:
+        verb = "holds" if solution.target is None else "gives a bound of at most "
+        start = f"{solution.theorem} {verb}"
+    return (start,) if solution.target is None else (start, number(solution.target, 12))
+
+
+def _range(window: Window) -> Line:
+    start = "from n = ", whole(window.first)
+    return start if window.last is None else (*start, " to n = ", whole(window.last))
+
+
+def _sentences(solution: Solution) -> list[Line]:
+    limit, result = whole(solution.searched_to), solution.result
+    if solution.windows:
+        ranges = joined([_range(window) for window in solution.windows], ", and ")
+        lines: list[Line] = [(*_goal(solution), " ", *ranges, ".")]
+        if solution.n_max is None:
+            lines.append(("No end was found up to n = ", limit, "."))
+    else:
+        lines = [("No n up to ", limit, " was found at which ", *_goal(solution), ".")]
+        cause = result_reason(result) or ("the bound is ", upper_bound(result.number))
+        lines.append(("It comes closest at n = ", whole(solution.nearest), ", where ", *cause, "."))
+    if solution.unknown:
+        span = whole(solution.unknown[0]), " to ", whole(solution.unknown[-1])
+        lines.append(("It is unknown at some n from ", *span, f": {solution.failure}."))
+    return lines
+
+
+def reason(solution: Solution) -> str:
+    return plain(joined(_sentences(solution), " "))
+
+
+def document(solution: Solution) -> Document:
+    return [
+        *problem_blocks(solution.problem, omit={"n"}),
+        Heading(("At n = ", whole(solution.nearest))),
+        results_table([solution.result]),
+        Paragraph(joined(_sentences(solution), " ")),
+    ]
+
+
+def _summary(solution: Solution) -> dict[str, object]:
+    return {
+        "theorem": solution.theorem,
+        "target": json_number(solution.target),
+        "n": json_number(solution.n),
+        "n_max": json_number(solution.n_max),
+        "reason": reason(solution),
+        "searched_to": json_number(solution.searched_to),
+        "nearest": json_number(solution.nearest),
+    }
+
+
+def payload(solution: Solution) -> dict[str, object]:
+    return _summary(solution) | {
+        "windows": [[json_number(w.first), json_number(w.last)] for w in solution.windows],
+        "unknown": list(map(json_number, solution.unknown)),
+        "result": result_row(solution.result),
+    }
+
+
+def rows(solution: Solution) -> list[dict[str, object]]:
+    at_nearest = result_row(solution.result)
+    return [
+        _summary(solution) | {k: at_nearest[k] for k in ("status", "bound", "what_if", "split")}
+    ]
