@@ -26,6 +26,8 @@ _EXPORTS = {
     "model.numbers": ["Measured"],
     "model.problem": ["Problem"],
     "studies.phases": ["phase_diagram", "PhaseDiagram"],
+    "simulation.results": ["Simulation"],
+    "simulation.simulate": ["simulate"],
     "theorems.catalog": ["show", "theorem"],
     "theorems.record": ["Theorem"],
 }

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from boundcalc import __version__
-from boundcalc.cli import asymptotics, evaluate, reference, solve
+from boundcalc.cli import asymptotics, evaluate, reference, simulate, solve
 from boundcalc.cli.options import with_groups
 from boundcalc.errors import BoundcalcError, InputError
 from boundcalc.report.document import printable
@@ -20,6 +20,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "show": reference.show,
     "latex": reference.latex,
     "asymptotics": asymptotics.asymptotics,
+    "simulate": simulate.simulate,
     "recipes": reference.recipes,
 }
 

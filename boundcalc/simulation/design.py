@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from boundcalc.model.numbers import EXACT_COUNT, Real, log_float, mp
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -12,27 +15,24 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class FlatBlock:
-    """Coordinates of one variance that carry no signal. Logarithms hold any size."""
+    """Coordinates of one variance that carry no signal. The logarithms hold any size.
 
-    log_variance: float
+    `count` is an exact integer up to 10³⁰, a float above that, and infinite past float64.
+    """
+
+    count: float
     log_count: float
+    log_variance: float
+    log_trace: float
 
     @classmethod
-    def of(cls, *, variance: float, count: float) -> "FlatBlock":
-        return cls(math.log(variance), math.log(count))
+    def of(cls, *, variance: Real, count: Real) -> "FlatBlock":
+        held = int(count) if count <= EXACT_COUNT else float(count) if count < 1e300 else math.inf
+        return cls(held, log_float(count), log_float(variance), log_float(mp.mpf(variance) * count))
 
     @property
     def variance(self) -> float:
         return math.exp(self.log_variance)
-
-    @property
-    def count(self) -> float:
-        """Exact up to 10¹³, beyond which one more changes no law visibly; inf past float64."""
-        return float(round(math.exp(self.log_count))) if self.log_count < 700 else math.inf
-
-    @property
-    def log_trace(self) -> float:
-        return self.log_variance + self.log_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,15 @@ class Design:
     @property
     def rank(self) -> float:
         return self.listed + sum(block.count for block in self.blocks)
+
+    @property
+    def resolution(self) -> float:
+        """A relative size that the solvers' rounding never reaches."""
+        return 1e-9 if self.p == 2 else 1e-6
+
+    def holds(self, least_norm: Any, radius: float) -> Any:
+        """Whether the ball of this radius holds an interpolator, up to that rounding."""
+        return least_norm <= radius * (1 + self.resolution / 10)
 
     @property
     def signal_risk(self) -> float:

@@ -13,13 +13,6 @@ def generator(seed: int, *key: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=key)))
 
 
-def mean_square(rng: np.random.Generator, count: float, dof: Array, size: int) -> Array:
-    """χ²_dof / count, for dof close to a count that may be infinite."""
-    if count > _DETERMINISTIC:
-        return np.ones((size, len(dof)))
-    return rng.chisquare(dof, (size, len(dof))) / count
-
-
 def rotated_gaussian(rng: np.random.Generator, size: int, n: int, columns: int) -> Array:
     """Standard Gaussian n×columns matrices, each rotated from the left to be upper triangular.
 
@@ -39,5 +32,6 @@ def wishart_factor(rng: np.random.Generator, size: int, order: int, dof: float) 
     """Square matrices U with dof·UUᵀ ~ Wishart(order, dof), for any dof ≥ order."""
     factor = np.tril(rng.standard_normal((size, order, order)), -1) / np.sqrt(dof)
     steps = np.arange(order)
-    factor[:, steps, steps] = np.sqrt(mean_square(rng, dof, dof - steps.astype(np.float64), size))
+    shares = 1.0 if dof > _DETERMINISTIC else rng.chisquare(dof - steps, (size, order)) / dof
+    factor[:, steps, steps] = np.sqrt(shares)
     return factor

@@ -7,7 +7,7 @@ import numpy as np
 from boundcalc.simulation.design import Design
 from boundcalc.simulation.draws import rotated_gaussian, wishart_factor
 from boundcalc.simulation.euclidean import Batch, fit
-from boundcalc.simulation.trials import Trials, within
+from boundcalc.simulation.trials import Trials
 from boundcalc.simulation.trust_region import worst_excess
 
 _STORED_ENTRIES = 2**22
@@ -30,7 +30,7 @@ def compressed_trials(
     order = design.listed + 1
     reached = int(min(design.n, tail.count))  # The rows that the tail's columns span.
     explicit = rotated_gaussian(rng, size, reached, order)
-    dof = abs(tail.count - design.n) + order
+    dof = float(abs(tail.count - design.n) + order)
     share = dof / tail.count if math.isfinite(dof) else 1.0
     factor = wishart_factor(rng, size, order, dof) * math.sqrt(share) * math.exp(tail.log_trace / 2)
     # One column of zeros stands for the tail's null space.
@@ -62,7 +62,7 @@ def gram_trials(
     columns = [listed if head >= n else np.pad(listed, ((0, 0), (0, n - head), (0, 0)))]
     variances = [design.variances[:head]]
     for block in design.blocks:
-        factor = wishart_factor(rng, size, n, block.count) * math.exp(block.log_trace / 2)
+        factor = wishart_factor(rng, size, n, float(block.count)) * math.exp(block.log_trace / 2)
         columns.append(np.pad(factor, ((0, 0), (0, 0), (0, int(block.count > n)))))
         variances.append(np.full(columns[-1].shape[2], block.variance))
     stored = np.concatenate(columns, axis=2) if design.blocks else listed
@@ -82,7 +82,7 @@ def _solved(design: Design, batch: Batch, radii: tuple[float, ...]) -> Trials:
     trials.risk[:] = design.sigma**2 + least.excess
     trials.norm[:] = trials.euclidean_norm[:] = np.sqrt(least.squared_norm)
     for column, radius in enumerate(radii):
-        occupied = within(trials.norm, radius)
+        occupied = design.holds(trials.norm, radius)
         worst = design.sigma**2 + worst_excess(batch, least, radius)
         trials.worst_risk[occupied, column] = worst[occupied]
         trials.fail(occupied & np.isnan(worst), "the trust-region problem did not converge")

@@ -10,10 +10,9 @@ import numpy as np
 
 from boundcalc.errors import ComputationError
 from boundcalc.simulation.design import Array, Design
-from boundcalc.simulation.draws import mean_square
 from boundcalc.simulation.interpolators import least_norm
 from boundcalc.simulation.programs import LpNorm
-from boundcalc.simulation.trials import Trials, within
+from boundcalc.simulation.trials import Trials
 
 
 def least_squares_trials(
@@ -26,8 +25,7 @@ def least_squares_trials(
     weights = design.signal + errors / np.sqrt(design.variances)
     excess, squared_length = np.sum(errors**2, axis=1), np.sum(weights**2, axis=1)
     for block in design.blocks:
-        dof = np.array([block.count])
-        block_excess = scale**2 * block.count * mean_square(rng, block.count, dof, size)[:, 0]
+        block_excess = scale**2 * rng.chisquare(float(block.count), size)
         excess += block_excess
         squared_length += block_excess * math.exp(-block.log_variance)
     trials = Trials.blank(size, len(radii))
@@ -38,7 +36,7 @@ def least_squares_trials(
     if spare == 0 or design.sigma == 0:
         for column, radius in enumerate(radii):
             trials.worst_risk[:, column] = np.where(
-                within(trials.norm, radius), trials.risk, np.nan
+                design.holds(trials.norm, radius), trials.risk, np.nan
             )
     return trials
 

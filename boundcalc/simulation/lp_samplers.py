@@ -15,7 +15,7 @@ from boundcalc.simulation.interpolators import least_norm
 from boundcalc.simulation.on_demand import GrowingPool
 from boundcalc.simulation.pooling import pool
 from boundcalc.simulation.programs import LpNorm, Solution
-from boundcalc.simulation.trials import Trials, within
+from boundcalc.simulation.trials import Trials
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ def _trials(
         trials.euclidean_norm[index] = solved.euclidean_norm
         trials.revealed[index] = solved.revealed
         for column, radius in enumerate(radii):
-            if within(trials.norm[index], radius):
+            if design.holds(trials.norm[index], radius):
                 trials.worst_risk[index, column] = design.sigma**2 + solved.worst_excess(radius)
     return trials
 

@@ -58,7 +58,7 @@ def choose_method(design: Design) -> Method:
 
 
 def _listed_count(design: Design, to_list: tuple[FlatBlock, ...]) -> float:
-    return design.listed + sum(block.count for block in to_list)
+    return float(design.listed + sum(block.count for block in to_list))
 
 
 def _least_squares(design: Design) -> Method:
@@ -79,7 +79,7 @@ def _compressed(design: Design) -> Method | None:
     tail = max(design.blocks, key=lambda block: block.log_count)
     to_list = tuple(block for block in design.blocks if block is not tail)
     order = _listed_count(design, to_list) + 1
-    if order > min(design.n, tail.count):
+    if order > min(design.n, tail.count, 1e50):
         return None
     seconds = 2e-6 + 8 * _NORMAL * order**2 + 6 * _FLOP * order**3
     description = f"exact in law, by an equivalent problem with n = {order:.0f}"
@@ -122,7 +122,7 @@ def _solver_seconds(p: float, n: float, columns: float) -> float:
 
 def _dense(design: Design) -> Method:
     n = float(design.n)
-    columns = design.rank if design.basis is None else len(design.basis)
+    columns = float(design.rank) if design.basis is None else len(design.basis)
     draw = n * columns * (1.3 * _NORMAL + (0 if design.basis is None else 2 * design.rank * _FLOP))
     solve = _solver_seconds(design.p, n, columns)
     solver = "PIQP" if design.p in (1, math.inf) else "Newton's method"

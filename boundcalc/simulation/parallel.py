@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Generic, TypeVar
 
+import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from boundcalc.errors import ComputationError, InputError
@@ -17,7 +19,7 @@ from boundcalc.errors import ComputationError, InputError
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-MAX_JOBS = 1024
+MAX_JOBS = 256
 _CONNECT_SECONDS = 5
 
 
@@ -29,11 +31,13 @@ class Mapped(Generic[Value]):
     interrupted: bool
 
 
-def check_workers(*, jobs: int, scheduler: str | None) -> None:
+def local_workers(*, jobs: int, scheduler: str | None) -> int:
+    """How many processes these options put to work on this machine, once they are checked."""
     if jobs != -1 and not 1 <= jobs <= MAX_JOBS:
-        raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, or -1 for all cores, not {jobs}.")
+        raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, or -1 for all cores, not {jobs}")
     if scheduler is not None and jobs != 1:
-        raise InputError("Give --jobs or --scheduler, not both: a cluster has its own workers.")
+        raise InputError("give --jobs or --scheduler, not both: a cluster has its own workers")
+    return joblib.cpu_count() if jobs == -1 else jobs
 
 
 def ordered_map(
@@ -49,7 +53,7 @@ def ordered_map(
     BLAS gets one thread wherever the function runs. So workers do not compete for cores, and the
     values agree to the last bit whatever their number.
     """
-    check_workers(jobs=jobs, scheduler=scheduler)
+    local_workers(jobs=jobs, scheduler=scheduler)
     if scheduler is not None:
         stream = _on_cluster(function, items, scheduler)
     elif jobs == 1:
@@ -76,9 +80,6 @@ def _here(function: Callable[[Item], Value], items: Iterable[Item]) -> Generator
 def _on_workers(
     function: Callable[[Item], Value], items: Iterable[Item], jobs: int
 ) -> Generator[Value, None, None]:
-    import joblib
-    from joblib.externals.loky.process_executor import TerminatedWorkerError
-
     with joblib.parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=r"\d+ tasks ", module="joblib")
         parallel = joblib.Parallel(n_jobs=jobs, return_as="generator", batch_size=1)
@@ -88,7 +89,7 @@ def _on_workers(
             yield from values
         except TerminatedWorkerError:
             raise ComputationError(
-                "A worker was killed, most likely for want of memory. Try fewer --jobs."
+                "a worker was killed, most likely for want of memory. Try fewer --jobs."
             ) from None
 
 
@@ -116,7 +117,7 @@ def _on_cluster(
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address!r}: {error}") from None
+        raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
     with client:
         # Sent once, as a task, so that the cluster can rebuild it when a worker is lost.
         shared = client.submit(lambda: function, pure=False)
@@ -128,7 +129,7 @@ def _on_cluster(
             try:
                 yield pending.popleft().result()
             except (KilledWorker, FutureCancelledError) as error:
-                raise ComputationError(f"The cluster lost the work: {error}") from None
+                raise ComputationError(f"the cluster lost the work: {error}") from None
 
 
 def _on_one_thread(function: Callable[[Item], Value], item: Item) -> Value:

@@ -1,6 +1,5 @@
 """Running a design's trials in seeded batches."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,6 @@ from boundcalc.simulation.trials import Trials
 
 Progress = Callable[[int, int], None]  # Called with the work done and the work in all.
 
-MAX_TRIAL_SECONDS = 600
 _TASK_SECONDS = 0.2
 _USUAL_TRIALS = (10_000, 2000, 1000, 400, 200, 100, 40, 20)
 
@@ -34,12 +32,6 @@ def usual_trials(method: Method, balls: int) -> int:
     """The most trials that take about a quarter of a minute, and at least 20."""
     affordable = 15 / trial_seconds(method, balls)
     return next((count for count in _USUAL_TRIALS if count <= affordable), _USUAL_TRIALS[-1])
-
-
-def machine_memory() -> float:
-    if not hasattr(os, "sysconf"):
-        return 8e9
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def run_trials(

@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 
 from boundcalc.simulation.design import Array, Mask
 
-# The solvers' accuracy. Nothing within it counts as a violation, or makes a ball empty.
-RESOLUTION = 1e-6
-
 
 @dataclass(frozen=True, eq=False)
 class Trials:
@@ -48,6 +45,10 @@ class Trials:
     def first(self, count: int) -> "Trials":
         return Trials(*(array[:count] for array in self._arrays()))
 
+    def on(self, subject: str) -> Array:
+        """The values of what a result bounds: "risk", "norm", or "worst-risk" in the first ball."""
+        return self.worst_risk[:, 0] if subject == "worst-risk" else getattr(self, subject)
+
     @property
     def failed(self) -> Mask:
         return self.failure.astype(bool)
@@ -59,8 +60,3 @@ class Trials:
 
     def _arrays(self) -> list[NDArray[Any]]:
         return [getattr(self, field.name) for field in fields(self)]
-
-
-def within(norm: Any, radius: float) -> Any:
-    """Whether the ball holds an interpolator whose least norm is this."""
-    return norm <= radius * (1 + RESOLUTION)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from boundcalc.simulation import l2_samplers
-from boundcalc.simulation.design import Design, FlatBlock
 from boundcalc.simulation.draws import generator, rotated_gaussian
 from boundcalc.simulation.euclidean import Batch, fit
 from boundcalc.simulation.trust_region import worst_excess
@@ -77,7 +76,7 @@ def test_matches_the_exact_isotropic_means(method, n, listed, blocks):
 
 def test_a_count_beyond_float64_needs_only_its_trace():
     n = 10**6
-    beyond = Design(n, 1.0, np.ones(1), np.ones(1), (FlatBlock(-5000.0, 5000.0),))
+    beyond = design_of(n, [1], [1], [(mpmath.exp(5000), mpmath.exp(-5000))])
     huge = design_of(n, [1], [1], [(1e25, 1e-25)])
     found, expected = (
         trials_of(d, 2000, radii=(1100.0,), seed=s) for s, d in enumerate([beyond, huge])

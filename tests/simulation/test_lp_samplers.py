@@ -1,6 +1,6 @@
 import math
-from dataclasses import replace
 
+import mpmath
 import numpy as np
 import pytest
 from scipy.special import ndtri_exp
@@ -8,7 +8,6 @@ from scipy.stats import ortho_group
 
 from boundcalc.errors import ComputationError
 from boundcalc.simulation import lp_samplers
-from boundcalc.simulation.design import FlatBlock
 from boundcalc.simulation.draws import generator
 from boundcalc.simulation.interpolators import least_norm
 from boundcalc.simulation.programs import LpNorm
@@ -59,7 +58,7 @@ def test_columns_on_demand_have_the_law_of_dense_simulation(blocks):
 
 def test_one_sample_on_demand_follows_the_law_of_a_gaussian_maximum():
     """With n = 1 and no signal, ‖ŵ‖₁ = |ξ|/max|x|, and ξ is the first draw after X."""
-    design = replace(design_of(1, [], [], p=1), blocks=(FlatBlock(0.0, 30 * math.log(10)),))
+    design = design_of(1, [], [], [(1e30, 1)], p=1)
     rng = np.random.default_rng(0)
     maxima = -ndtri_exp(np.log(rng.standard_exponential(5000) / 2e30))
     found = [
@@ -73,7 +72,7 @@ def test_one_sample_on_demand_follows_the_law_of_a_gaussian_maximum():
 @pytest.mark.parametrize("log_count", [1e3, 1e6, 1e10])
 def test_astronomical_blocks_approach_their_limit(log_count):
     """‖ŵ‖₁ tends to ‖ξ‖₂/√(2λ log D) when there is nothing but the block."""
-    design = replace(design_of(20, [], [], p=1), blocks=(FlatBlock(0.0, log_count),))
+    design = design_of(20, [], [], [(mpmath.exp(log_count), 1)], p=1)
     found = lp_samplers.on_demand_trials(design, generator(0), 1, ())
     limit = np.linalg.norm(generator(0).standard_normal(20)) / math.sqrt(2 * log_count)
     assert found.norm[0] == pytest.approx(limit, rel=10 / log_count + 1e-8)
@@ -81,8 +80,7 @@ def test_astronomical_blocks_approach_their_limit(log_count):
 
 @pytest.mark.parametrize("sigma", [0.0, 1.0])
 def test_spikes_over_an_astronomical_block_are_solved(sigma):
-    design = design_of(30, [1, 1, 1], [1, -1], sigma=sigma, p=1)
-    design = replace(design, blocks=(FlatBlock(-math.log(900), 900.0),))
+    design = design_of(30, [1, 1, 1], [1, -1], [(mpmath.exp(900), 1 / 900)], sigma, p=1)
     found = trials_of(design, 10, method="on-demand", radii=(10.0,))
     assert np.all(found.worst_risk[:, 0] > found.risk)
     if sigma == 0:
@@ -120,8 +118,6 @@ def test_a_failed_solve_keeps_its_trial(monkeypatch):
 def test_the_worst_case_on_demand_comes_near_its_limit():
     """As log D grows, sup L tends to (B·width)²/n, by a spike's weight that ŵ never explores."""
     n, log_count, radius = 30, 1e6, 1.5
-    design = replace(
-        design_of(n, [1e4], [0], p=1), blocks=(FlatBlock(-math.log(2e6 / n), log_count),)
-    )
+    design = design_of(n, [1e4], [0], [(mpmath.exp(log_count), n / (2 * log_count))], p=1)
     found = trials_of(design, 20, method="on-demand", radii=(radius,))
     assert np.nanmedian(found.worst_risk) == pytest.approx(radius**2, rel=0.25)

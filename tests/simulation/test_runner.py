@@ -37,7 +37,7 @@ def test_a_cluster_runs_the_same_trials():
         remote = run(LASSO, 200, scheduler=cluster.scheduler_address)
         address = cluster.scheduler_address
     np.testing.assert_array_equal(numbers(remote), numbers(run(LASSO, 200)))
-    with pytest.raises(InputError, match="No Dask scheduler"):
+    with pytest.raises(InputError, match="no Dask scheduler"):
         ordered_map(abs, [1], scheduler=address.replace("tcp", "nonsense"))
 
 

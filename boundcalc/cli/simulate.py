@@ -1,0 +1,57 @@
+"""`simulate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from boundcalc.cli.options import C1, C2, Budget, Output, ProblemOptions, Theorems, given, option
+from boundcalc.cli.running import INTERRUPTED, Jobs, Scheduler, Seed, TrialCount, progress_bar
+from boundcalc.errors import InputError
+
+
+def simulate(
+    stated: ProblemOptions,
+    output: Output,
+    trials: TrialCount = None,
+    seed: Seed = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    save_trials: Annotated[
+        Path | None,
+        option("--save-trials", metavar="FILE", help="Write each trial as CSV.", panel="Output"),
+    ] = None,
+    theorem: Theorems = None,
+    c1: C1 = "66",
+    c2: C2 = "64",
+    budget: Budget = None,
+) -> None:
+    """What really happens, and do the bounds cover it?"""
+    from boundcalc.report.files import check_writable, write_whole
+    from boundcalc.report.simulation import trials_csv
+    from boundcalc.simulation import simulate as simulator
+
+    if save_trials:
+        check_writable(save_trials)
+        if output.file and output.file.resolve() == save_trials.resolve():
+            raise InputError("--save-trials and --output name the same file")
+    options = given(trials=trials, seed=seed, scheduler=scheduler, theorems=theorem, budget=budget)
+    problem = stated.problem()
+    with progress_bar("trials") as progress:
+        found = simulator.simulate(
+            problem, jobs=jobs, c1=c1, c2=c2, resize=True, progress=progress, **options
+        )
+    # Neither a full disk nor a closed pipe may lose the other output of a long run.
+    try:
+        if save_trials and len(found.trials):
+            write_whole(save_trials, trials_csv(found))
+    finally:
+        output.emit(found)
+    asked = bool(theorem or budget)
+    unevaluated = any(
+        r.status == "failed" and (asked or not r.over_budget) for r in found.evaluation
+    )
+    if found.contradicted or found.failures or unevaluated:
+        raise typer.Exit(1)
+    if found.interrupted:
+        raise typer.Exit(INTERRUPTED)

@@ -1,0 +1,269 @@
+"""The view of a simulation: what `simulate` prints and saves."""
+
+import csv
+import io
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from boundcalc.report.document import (
+    Column,
+    Document,
+    Fields,
+    Heading,
+    Line,
+    Math,
+    Paragraph,
+    Styled,
+    Table,
+    joined,
+)
+from boundcalc.report.evaluation import ORIGINS, bound_cell, references, result_row
+from boundcalc.report.numbers import json_number, number, upper_bound
+from boundcalc.report.problem import problem_blocks
+from boundcalc.simulation.results import Check, Simulation
+from boundcalc.simulation.validation import SIGNIFICANCE, Summary, Verdict
+
+_SUMMARY_COLUMNS = (
+    Column("quantity"),
+    Column("mean", "right"),
+    Column("std. error", "right"),
+    Column("1 − δ quantile", "right"),
+)
+_CHECK_COLUMNS = (
+    Column("result", least=13),
+    Column("bound", "right", least=9),
+    Column("ratio", "right", least=7),
+    Column("violations", "right"),
+    Column("p", "right"),
+    Column("verdict", "prose"),
+)
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _run(simulation: Simulation) -> Document:
+    done = f"{len(simulation.trials):,}"
+    if simulation.interrupted:
+        done += f" of {simulation.requested:,} (interrupted)"
+    method = f"{simulation.method}: {simulation.method_description}"
+    pairs: list[tuple[Line, Line]] = [
+        ("trials", f"{done}, seed {simulation.seed}"),
+        ("method", method),
+    ]
+    if not simulation.interpolates:
+        pairs.append(
+            ("", (Styled("no interpolator", "bad"), ": rank Σ < n, so ŵ is least squares"))
+        )
+    pairs += [
+        ("", (Styled("approximate", "bad"), f": {text}")) for text in simulation.approximations
+    ]
+    pairs += [
+        ("failed", (Styled(_count(count, "trial"), "bad"), f": {reason}"))
+        for reason, count in simulation.failures.items()
+    ]
+    pairs += [("note", note) for note in simulation.notes]
+    return [Heading("Simulation"), Fields(tuple(pairs))]
+
+
+def _summary_row(name: str, summary: Summary) -> tuple[Line, ...]:
+    """As many digits as the standard error warrants."""
+    digits = 6
+    if summary.mean and summary.stderr:
+        digits = min(max(2 + math.ceil(math.log10(summary.mean / summary.stderr)), 3), 12)
+    error = number(summary.stderr, 2)
+    return name, number(summary.mean, digits), error, number(summary.quantile, digits)
+
+
+def _summaries(simulation: Simulation) -> Document:
+    rows = [_summary_row("risk L(ŵ)", simulation.risk), _summary_row("norm ‖ŵ‖", simulation.norm)]
+    evaluation = simulation.evaluation
+    notes: list[Line] = [
+        (
+            "For scale: σ² = ",
+            number(evaluation.noise),
+            "; w = 0 has risk ",
+            number(evaluation.null_risk),
+            ".",
+        )
+    ]
+    if (worst := simulation.worst_risk) is not None:
+        name = "worst risk" if simulation.worst_is_exact else "worst risk, lower estimate"
+        rows.append(_summary_row(name, worst))
+        if simulation.empty_balls:
+            notes.append(
+                f"The ball held no interpolator in {_count(simulation.empty_balls, 'trial')}."
+            )
+    if simulation.failures:
+        notes.append("Means are over the trials that were solved.")
+    if len(simulation.trials) * simulation.delta < 1 - 1e-12:
+        notes.append("A quantile needs at least 1/δ trials.")
+    return [Table(_SUMMARY_COLUMNS, tuple(rows)), Paragraph(joined(notes, " "))]
+
+
+def _verdict(check: Check) -> Line:
+    result, verdict = check.result, check.verdict
+    notes: list[Line] = []
+    if verdict == Verdict.COVERED:
+        word = "not refuted" if check.lower_estimate else "covered"
+        notes.append(Styled(word, "good") if result.status == "holds" else word)
+    elif verdict == Verdict.CONTRADICTED:
+        notes.append(Styled("CONTRADICTED", "bad"))
+    else:
+        notes.append(
+            Styled(verdict.replace("-", " "), "faint" if check.coverage is None else "bad")
+        )
+    if check.coverage and verdict == Verdict.NOT_TESTED and check.coverage.empty:
+        notes.append("empty ball")
+    if result.status == "what-if":
+        notes.append("what-if")
+    elif result.status == "failed":
+        notes.append(result.reason or "")
+    if result.number is not None and (origin := ORIGINS.get(result.theorem.origin)):
+        notes.append(Styled(origin, "faint"))
+    return joined(notes, "; ")
+
+
+def _p_value(value: float) -> Math:
+    return number(value, 2) if value > 1e-99 else Math("<1e-99", "< 10^{-99}")
+
+
+def _check_row(check: Check) -> tuple[Line, ...]:
+    result = check.result
+    bound = bound_cell(result) if result.what_if is None else upper_bound(result.number)
+    tested = check.coverage if check.verdict != Verdict.NOT_TESTED else None
+    test = (number(tested.violations), _p_value(tested.p_value)) if tested else (number(None),) * 2
+    return check.id, bound, number(check.ratio, 5), *test, _verdict(check)
+
+
+def _checks(simulation: Simulation) -> Document:
+    ball = simulation.evaluation.ball
+    worst = "Bounds on the worst risk in the ball"
+    titles: dict[str, Line] = {
+        "risk": "Bounds on the risk L(ŵ)",
+        "norm": "Bounds on the norm ‖ŵ‖",
+        "worst-risk": worst if ball is None else (f"{worst}, B = ", number(ball, 7)),
+    }
+    blocks: Document = []
+    for subject, title in titles.items():
+        rows = tuple(_check_row(check) for check in simulation if check.result.on == subject)
+        blocks += [Heading(title), Table(_CHECK_COLUMNS, rows)] if rows else []
+    return blocks
+
+
+def _legend(simulation: Simulation) -> Document:
+    notes: list[Line] = []
+    if any(check.coverage for check in simulation):
+        notes.append(
+            (
+                "The ratio is the bound over the simulated 1 − δ quantile. p is the exact binomial "
+                "chance of so many violations at the rate δ; below ",
+                number(SIGNIFICANCE),
+                " it contradicts a guarantee.",
+            )
+        )
+    if any(check.lower_estimate for check in simulation):
+        notes.append("A lower estimate of the worst risk can refute a bound, but not confirm it.")
+    if any(check.result.status == "what-if" for check in simulation):
+        notes.append("A what-if number is no guarantee, so it may be exceeded.")
+    if any(check.result.status == "not-met" for check in simulation):
+        notes.append("boundcalc eval says why a result is not met.")
+    return [Paragraph(joined(notes, " "))] if notes else []
+
+
+def _answer(simulation: Simulation) -> Line:
+    if wrong := [check.id for check in simulation.contradicted]:
+        return Styled("The simulation contradicts", "bad"), f" {', '.join(wrong)}."
+    verdicts = [check.verdict for check in simulation if check.result.status == "holds"]
+    tested = [verdict for verdict in verdicts if verdict != Verdict.NOT_TESTED]
+    if not tested:
+        return "No guarantee was tested."
+    if simulation.approximations:
+        exceeded = f"{tested.count(Verdict.EXCEEDED)} of {_count(len(tested), 'guarantee')}"
+        return f"The trials exceed {exceeded}. Being approximate, they can contradict none."
+    answer = f"{_count(len(tested), 'guarantee')} tested, none contradicted"
+    if open_cases := tested.count(Verdict.INCONCLUSIVE):
+        return f"{answer}; {open_cases} inconclusive. More --trials may settle that."
+    return f"{answer}."
+
+
+def document(simulation: Simulation) -> Document:
+    head = [*problem_blocks(simulation.problem), *_run(simulation), *_summaries(simulation)]
+    return [*head, *_checks(simulation), *_legend(simulation), Paragraph(_answer(simulation))]
+
+
+def check_row(check: Check) -> dict[str, object]:
+    """The members of a check, which are null where nothing was tested."""
+    tested = check.coverage if check.verdict != Verdict.NOT_TESTED else None
+    return result_row(check.result) | {
+        "verdict": str(check.verdict),
+        "violations": tested and tested.violations,
+        "p_value": tested and tested.p_value,
+        "quantile": tested and tested.quantile,
+        "ratio": json_number(check.ratio),
+        "empty": check.coverage.empty
+        if check.coverage and check.result.on == "worst-risk"
+        else None,
+        "lower_estimate": check.lower_estimate,
+    }
+
+
+def _run_members(simulation: Simulation) -> dict[str, object]:
+    return {
+        "trials": len(simulation.trials),
+        "seed": json_number(simulation.seed),
+        "method": simulation.method,
+        "approximate": bool(simulation.approximations),
+        "interpolates": simulation.interpolates,
+        "interrupted": simulation.interrupted,
+        "failed": sum(simulation.failures.values()),
+    }
+
+
+def _summary_members(summary: Summary) -> dict[str, object]:
+    return {name: json_number(value) for name, value in asdict(summary).items()}
+
+
+def payload(simulation: Simulation) -> dict[str, object]:
+    worst, plug_in = simulation.worst_risk, simulation.plug_in
+    ball = {"empty": simulation.empty_balls, "lower_estimate": not simulation.worst_is_exact}
+    return _run_members(simulation) | {
+        "requested_trials": simulation.requested,
+        "approximations": list(simulation.approximations),
+        "notes": list(simulation.notes),
+        "failures": simulation.failures,
+        "risk": _summary_members(simulation.risk),
+        "norm": _summary_members(simulation.norm),
+        "worst_risk": worst and _summary_members(worst) | ball,
+        "plug_in": plug_in and _summary_members(plug_in),
+        **references(simulation.evaluation),
+        "results": [check_row(check) for check in simulation],
+        "contradicted": [check.id for check in simulation.contradicted],
+    }
+
+
+def rows(simulation: Simulation) -> list[dict[str, object]]:
+    shared = _run_members(simulation) | references(simulation.evaluation)
+    for name, summary in (("risk", simulation.risk), ("norm", simulation.norm)):
+        shared |= {f"{name}_{key}": value for key, value in _summary_members(summary).items()}
+    texts = simulation.problem.texts()
+    shared |= {key: text for key, text in texts.items() if key not in ("split", "ball")}
+    return [check_row(check) | shared for check in simulation]
+
+
+def trials_csv(simulation: Simulation) -> str:
+    """One row for each trial. A number that does not exist is an empty cell."""
+    trials = simulation.trials
+    numbers = {"risk": trials.risk, "norm": trials.norm, "euclidean_norm": trials.euclidean_norm}
+    if simulation.ball is not None:
+        name = "worst_risk" if simulation.worst_is_exact else "worst_risk_lower_estimate"
+        numbers[name] = trials.on("worst-risk")
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(["trial", *numbers, "failure"])
+    cells = (np.ma.masked_invalid(values).tolist() for values in numbers.values())
+    writer.writerows(zip(range(1, len(trials) + 1), *cells, trials.failure, strict=True))
+    return output.getvalue()

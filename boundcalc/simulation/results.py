@@ -1,0 +1,112 @@
+"""What a simulation found, and how each bound fared."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from boundcalc.analysis.evaluation import Evaluation
+from boundcalc.analysis.results import Result
+from boundcalc.display import Renderable
+from boundcalc.model.numbers import Real
+from boundcalc.model.problem import Problem
+from boundcalc.simulation.design import Array
+from boundcalc.simulation.trials import Trials
+from boundcalc.simulation.validation import Coverage, Summary, Verdict, summarise
+
+
+@dataclass(frozen=True)
+class Check:
+    """One row of the evaluation against the trials. `coverage` is None if it has no number."""
+
+    result: Result
+    coverage: Coverage | None
+    lower_estimate: bool = False  # Whether the trials bound its subject only from below.
+
+    @property
+    def id(self) -> str:
+        return self.result.id
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.coverage.verdict if self.coverage else Verdict.NOT_TESTED
+
+    @property
+    def violations(self) -> int | None:
+        return self.coverage.violations if self.coverage else None
+
+    @property
+    def ratio(self) -> Real | None:
+        """The bound, or the what-if number, over the simulated 1 − δ quantile."""
+        if self.coverage is None or not self.coverage.quantile:
+            return None
+        return self.result.number / self.coverage.quantile
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Simulation(Renderable):
+    """The trials and their checks, which can be looked up by id: `simulation["theorem-5"]`."""
+
+    view = "simulation"
+
+    problem: Problem
+    evaluation: Evaluation
+    delta: float
+    seed: int
+    requested: int
+    trials: Trials
+    interrupted: bool
+    method: str
+    method_description: str
+    approximations: tuple[str, ...]  # Empty when the trials have the problem's exact law.
+    notes: tuple[str, ...]
+    interpolates: bool  # False where rank Σ < n, and the trials are of least squares.
+    ball: float | None  # The radius for which the worst risk was computed.
+    worst_is_exact: bool
+    trace: Real = field(repr=False)
+    checks: tuple[Check, ...]
+
+    def __getitem__(self, theorem_id: str) -> Check:
+        return {check.id: check for check in self.checks}[theorem_id]
+
+    def __iter__(self) -> Iterator[Check]:
+        return iter(self.checks)
+
+    def _summary(self, values: Array) -> Summary:
+        return summarise(values, self.trials.failed, delta=self.delta)
+
+    @property
+    def risk(self) -> Summary:
+        return self._summary(self.trials.risk)
+
+    @property
+    def norm(self) -> Summary:
+        return self._summary(self.trials.norm)
+
+    @property
+    def worst_risk(self) -> Summary | None:
+        """Its mean is over the trials whose ball holds an interpolator."""
+        return None if self.ball is None else self._summary(self.trials.on("worst-risk"))
+
+    @property
+    def plug_in(self) -> Summary | None:
+        """‖ŵ‖₂² Tr Σ/n, the curve in the paper's Figure 1. It is not a guarantee."""
+        if not self.trace < 1e100:
+            return None
+        return self._summary(self.trials.euclidean_norm**2 * float(self.trace / self.evaluation.n))
+
+    @property
+    def empty_balls(self) -> int | None:
+        if self.ball is None:
+            return None
+        return int((np.isnan(self.trials.on("worst-risk")) & ~self.trials.failed).sum())
+
+    @property
+    def failures(self) -> dict[str, int]:
+        """How many trials failed, for each reason."""
+        return dict(Counter(self.trials.failure[self.trials.failed]))
+
+    @property
+    def contradicted(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.verdict == Verdict.CONTRADICTED)

@@ -1,0 +1,163 @@
+"""From a bound problem, whose spectrum may be of any size, to a design in floats."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from boundcalc.errors import InputError
+from boundcalc.geometry.l1 import L1
+from boundcalc.geometry.l2 import L2
+from boundcalc.geometry.linf import Linf
+from boundcalc.model.numbers import Count, Real, as_count, mp, real, short
+from boundcalc.model.problem import Instance, Named
+from boundcalc.model.profiles import Constant, Formula, Listed, Profile, Stretch
+from boundcalc.model.runs import FlatRun, FormulaRun, formula_runs, square_sum
+from boundcalc.simulation.design import Array, Design, FlatBlock
+from boundcalc.simulation.programs import LpNorm
+
+MOST_EXACT = 10**6  # Coordinates of a varying block that are drawn one by one.
+MOST_LISTED = 2 * 10**7
+LEAST_VARIANCE = 1e-250
+
+
+class Unsimulable(InputError):
+    """No sampler can take this problem at this size. The message completes "…, since"."""
+
+
+@dataclass(frozen=True)
+class Translation:
+    """The design, with a sentence on what it leaves out, if anything."""
+
+    design: Design
+    truncation: str | None = None
+
+
+def exponent_of(body: Named) -> float:
+    """The p of an ℓp ball. No other body has a solver."""
+    exponents: dict[type, float] = {L1: 1.0, L2: 2.0, Linf: math.inf}
+    if type(body) in exponents:
+        return exponents[type(body)]
+    raise InputError(
+        f"the simulator has solvers for the ℓp balls only (l1, l2, linf, l1.5, …), "
+        f"and none for {body.name}"
+    )
+
+
+def translate(instance: Instance) -> Translation:
+    p, spectrum = exponent_of(instance.problem.body), instance.spectrum
+    if spectrum.basis is not None and p != 2:
+        basis = spectrum.basis
+        variances, signal = spectrum.variances()[: basis.shape[1]], spectrum.signal() @ basis
+        return Translation(
+            Design(instance.n, float(instance.sigma), variances, signal, (), p, basis)
+        )
+    parts = _Parts(p, kept=min(max(20 * instance.n, 10**4), MOST_EXACT))
+    for stretch in spectrum.stretches:
+        parts.add(stretch)
+    truncation = parts.settle_dropped(spectrum.split(0).power_sum(1).value) if parts.cut else None
+    # Signal on coordinates that are not drawn is never learnt, so it acts exactly as noise.
+    design = parts.design(instance.n, float(mp.sqrt(instance.sigma**2 + parts.dropped_signal)))
+    if truncation and design.rank <= instance.n < spectrum.rank:
+        raise Unsimulable(f"fewer than n of its variances are above {LEAST_VARIANCE:g}")
+    return Translation(design, truncation)
+
+
+@dataclass
+class _Parts:
+    """Collects listed coordinates, flat blocks by their variance, and the runs that were cut."""
+
+    p: float
+    kept: int
+    listed: list[tuple[Array, Array]] = field(default_factory=list)
+    counts: dict[Real, Count] = field(default_factory=lambda: defaultdict(int))
+    squared_signals: dict[Real, Real] = field(default_factory=lambda: defaultdict(int))
+    cut: list[tuple[FormulaRun, int]] = field(default_factory=list)
+    dropped_signal: Real = 0
+
+    def add(self, stretch: Stretch) -> None:
+        variance = stretch.variance
+        if variance.constant is not None:
+            self._add_flat(variance.constant, stretch.count, stretch.signal)
+        elif isinstance(variance, Formula) and not isinstance(stretch.signal, Listed):
+            for run in formula_runs(stretch, 0):
+                if isinstance(run, FlatRun):
+                    self._add_flat(run.value, run.count, run.signal)
+                elif isinstance(run, FormulaRun):
+                    self._add_varying(run)
+        else:
+            self._list(stretch)
+
+    def _list(self, stretch: Stretch) -> None:
+        count = stretch.count
+        if count + sum(len(variances) for variances, _ in self.listed) > MOST_LISTED:
+            raise Unsimulable(f"it has over {MOST_LISTED:.0e} coordinates to draw one by one")
+        self.listed.append((stretch.variance.values(0, count), stretch.signal.values(0, count)))
+
+    def _add_flat(self, variance: Real, count: Count, signal: Profile) -> None:
+        if variance == 0:
+            return
+        if count == mp.inf:
+            raise Unsimulable(
+                "it has infinitely many equal variances, and so no least interpolator"
+            )
+        if signal.constant != 0 and self.p != 2:
+            self._list(Stretch(count, Constant(variance), signal))
+            return
+        self.counts[variance] += count
+        self.squared_signals[variance] += square_sum(signal, 1, count).value
+
+    def _add_varying(self, run: FormulaRun) -> None:
+        if run.rising and run.count == mp.inf:
+            raise Unsimulable("its variances rise for ever, and so it has no least interpolator")
+        most = int(run.count if run.count <= MOST_EXACT else self.kept)
+        kept = bisect_left(range(most), True, key=lambda skip: run.largest(skip) < LEAST_VARIANCE)
+        whole = Stretch(run.count, run.variance, run.signal)
+        self._list(whole.part(as_count(run.count - kept) if run.rising else 0, kept))
+        if kept < run.count:
+            self.cut.append((run, kept))
+
+    def _dropped_sum(self, power: Fraction) -> Real:
+        return mp.fsum(run.power_sum(skip, power).value for run, skip in self.cut)
+
+    def settle_dropped(self, trace: Real) -> str:
+        """Stand a flat block in for what was cut, where the norm allows one, and say so."""
+        self.dropped_signal = mp.fsum(run.signal_energy(skip) for run, skip in self.cut)
+        count = as_count(sum(run.count - skip for run, skip in self.cut))
+        largest = max(run.largest(skip) for run, skip in self.cut)
+        amount = "Infinitely many" if count == mp.inf else short(count)
+        share = short(100 * self._dropped_sum(Fraction(1)) / trace, 2)
+        text = f"{amount} variances, from {short(largest, 3)} down, are not drawn"
+        text += f" ({share}% of Tr Σ)." if trace < mp.inf else "."
+        if self.p != 1 and largest >= LEAST_VARIANCE:
+            text += self._stand_in()
+        if self.dropped_signal:
+            text += f" Their signal acts as noise of variance {short(self.dropped_signal, 3)}."
+        return text
+
+    def _stand_in(self) -> str:
+        """Match the mean and the variance of their part of the dual norm's q-th power."""
+        power = Fraction(LpNorm(self.p).dual.p / 2).limit_denominator(10**6)
+        first, second = self._dropped_sum(power), self._dropped_sum(2 * power)
+        if first == mp.inf:
+            raise Unsimulable("its width is infinite, and so it has no least interpolator")
+        count = as_count(mp.ceil(first**2 / second))
+        variance = (first / count) ** (1 / real(power))
+        self.counts[variance] += count
+        return f" A flat block of {short(count)} variances {short(variance, 3)} stands in for them."
+
+    def design(self, n: int, sigma: float) -> Design:
+        listed, blocks = [(np.empty(0), np.empty(0)), *self.listed], []
+        for variance, count in self.counts.items():
+            # ℓ2 is invariant under rotation, which turns a block's signal into one coordinate.
+            if squared := self.squared_signals[variance]:
+                listed.append((np.array([float(variance)]), np.array([float(mp.sqrt(squared))])))
+                count -= 1
+            if count:
+                blocks.append(FlatBlock.of(variance=variance, count=count))
+        variances, signal = (np.concatenate(arrays) for arrays in zip(*listed, strict=True))
+        order = np.argsort(-variances, kind="stable")[: np.count_nonzero(variances)]
+        return Design(n, sigma, variances[order], signal[order], tuple(blocks), self.p)
