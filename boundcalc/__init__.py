@@ -25,9 +25,11 @@ _EXPORTS = {
     "inputs.recipes": ["list_recipes", "load_recipe", "Recipe"],
     "model.numbers": ["Measured"],
     "model.problem": ["Problem"],
-    "studies.phases": ["phase_diagram", "PhaseDiagram"],
+    "report.plots": ["plot"],
     "simulation.results": ["Simulation"],
     "simulation.simulate": ["simulate"],
+    "studies.phases": ["phase_diagram", "PhaseDiagram"],
+    "studies.sweep": ["sweep", "Sweep"],
     "theorems.catalog": ["show", "theorem"],
     "theorems.record": ["Theorem"],
 }

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from boundcalc import __version__
-from boundcalc.cli import asymptotics, evaluate, reference, simulate, solve
+from boundcalc.cli import asymptotics, evaluate, reference, simulate, solve, sweep
 from boundcalc.cli.options import with_groups
 from boundcalc.errors import BoundcalcError, InputError
 from boundcalc.report.document import printable
@@ -21,6 +21,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "latex": reference.latex,
     "asymptotics": asymptotics.asymptotics,
     "simulate": simulate.simulate,
+    "sweep": sweep.sweep,
     "recipes": reference.recipes,
 }
 

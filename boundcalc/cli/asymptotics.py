@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from boundcalc.cli.options import Output, ProblemOptions, option
+from boundcalc.cli.plotting import PlotFile, check_plot_file, emit_with_plot
 from boundcalc.errors import InputError
 
 
@@ -19,18 +20,23 @@ def asymptotics(
     timeout: Annotated[
         str, option("--timeout", metavar="X", help="Seconds for each family. Default 20.")
     ] = "20",
+    plot: PlotFile = None,
 ) -> None:
     """Is this family benign as n → ∞, by which split, at what rate?"""
     from boundcalc.analysis.asymptotics.worker import Worker
 
     if vary and numeric:
         raise InputError("--numeric illustrates one family: use --set in place of --vary")
+    if plot and not vary:
+        raise InputError("--plot draws a phase diagram, so it needs --vary")
+    check_plot_file(plot, output.file)
     # The worker loads sympy while this process does.
     with Worker() as worker:
         from boundcalc.analysis.asymptotics.family import decide_family
         from boundcalc.studies.phases import decide_grid
 
         if vary:
-            output.emit(decide_grid(worker, stated.problem(), vary, timeout=timeout))
+            diagram = decide_grid(worker, stated.problem(), vary, timeout=timeout)
+            emit_with_plot(diagram, output, plot)
         else:
             output.emit(decide_family(worker, stated.problem(), timeout=timeout, numeric=numeric))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from boundcalc.cli.options import C1, C2, Budget, Output, ProblemOptions, Theorems, given, option
+from boundcalc.cli.plotting import PlotFile, check_plot_file, emit_with_plot
 from boundcalc.cli.running import INTERRUPTED, Jobs, Scheduler, Seed, TrialCount, progress_bar
 from boundcalc.errors import InputError
 
@@ -21,6 +22,7 @@ def simulate(
         Path | None,
         option("--save-trials", metavar="FILE", help="Write each trial as CSV.", panel="Output"),
     ] = None,
+    plot: PlotFile = None,
     theorem: Theorems = None,
     c1: C1 = "66",
     c2: C2 = "64",
@@ -31,6 +33,7 @@ def simulate(
     from boundcalc.report.simulation import trials_csv
     from boundcalc.simulation import simulate as simulator
 
+    check_plot_file(plot, output.file, save_trials)
     if save_trials:
         check_writable(save_trials)
         if output.file and output.file.resolve() == save_trials.resolve():
@@ -46,7 +49,7 @@ def simulate(
         if save_trials and len(found.trials):
             write_whole(save_trials, trials_csv(found))
     finally:
-        output.emit(found)
+        emit_with_plot(found, output, plot if len(found.trials) else None)
     asked = bool(theorem or budget)
     unevaluated = any(
         r.status == "failed" and (asked or not r.over_budget) for r in found.evaluation

@@ -1,0 +1,81 @@
+"""`sweep`."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from boundcalc.cli.options import C1, C2, Budget, Output, ProblemOptions, Theorems, given, option
+from boundcalc.cli.plotting import PlotFile, check_plot_file, emit_with_plot
+from boundcalc.cli.running import INTERRUPTED, Jobs, Scheduler, Seed, TrialCount, progress_bar
+from boundcalc.errors import BoundcalcError, InputError
+from boundcalc.report.document import printable
+
+if TYPE_CHECKING:
+    from boundcalc.studies.sweep import Sweep
+
+_VARY = (
+    "n, delta, sigma, B, split, d or a parameter, over a,b,c or a:b:step or a:b:log50. Up to two."
+)
+_CURVES = "What to plot, from bounds,leading,mean,quantile,plug-in. Default: all but plug-in."
+
+
+def _warn(errors: Sequence[BoundcalcError | None], what: str) -> None:
+    if found := [error for error in errors if error is not None]:
+        message = f"{len(found)} of {len(errors)} points {what}. The first reason: {found[0]}"
+        print(f"warning: {printable(message)}", file=sys.stderr)
+
+
+def _status(found: "Sweep", *, asked: bool) -> int:
+    """As in `eval`, a row that declined to draw so much fails nothing unless it was `asked`."""
+    for point in found.points:
+        errors = [error for error in (point.error, point.simulation_error) if error is not None]
+        failed = [entry for entry in point.entries.values() if entry.status == "failed"]
+        if any(not isinstance(error, InputError) for error in errors):
+            return 1
+        if any(asked or not entry.over_budget for entry in failed):
+            return 1
+        if point.simulated and point.simulated.failed_trials:
+            return 1
+    return 1 if found.contradicted else INTERRUPTED if found.interrupted else 0
+
+
+def sweep(
+    stated: ProblemOptions,
+    output: Output,
+    vary: Annotated[list[str] | None, option("--vary", metavar="NAME=RANGE", help=_VARY)] = None,
+    simulate: Annotated[bool, option("--simulate", help="Also simulate each point.")] = False,
+    plot: PlotFile = None,
+    curves: Annotated[
+        str | None, option("--curves", metavar="NAMES", help=_CURVES, panel="Output")
+    ] = None,
+    trials: TrialCount = None,
+    seed: Seed = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    theorem: Theorems = None,
+    c1: C1 = "66",
+    c2: C2 = "64",
+    budget: Budget = None,
+) -> None:
+    """How does all that move with a parameter?"""
+    if not vary:
+        raise InputError("say what to vary, as in --vary n=100:1e8:log13")
+    if curves is not None and plot is None:
+        raise InputError("--curves goes with --plot")
+    check_plot_file(plot, output.file)
+    from boundcalc.report.plots.choice import chosen_curves
+    from boundcalc.studies import sweep as study
+
+    problem = stated.problem()
+    chosen_curves(curves, problem, simulate=simulate)
+    options = given(trials=trials, seed=seed, scheduler=scheduler, theorems=theorem, budget=budget)
+    with progress_bar("points") as progress:
+        found = study.sweep(
+            problem, vary, simulate=simulate, jobs=jobs, c1=c1, c2=c2, progress=progress, **options
+        )
+    emit_with_plot(found, output, plot if found.points else None, curves=curves)
+    _warn([point.error for point in found.points], "failed")
+    _warn([point.simulation_error for point in found.points], "were not simulated")
+    raise typer.Exit(_status(found, asked=bool(theorem or budget)))

@@ -1,0 +1,26 @@
+"""Which curves the plot of a sweep shows. It needs no matplotlib, so it can be checked early."""
+
+from collections.abc import Iterable
+
+from boundcalc.errors import InputError, did_you_mean
+from boundcalc.model.problem import Problem
+
+SIMULATED = ("mean", "quantile", "plug-in")
+CURVES = ("bounds", "leading", *SIMULATED)
+
+
+def chosen_curves(
+    wanted: str | Iterable[str] | None, problem: Problem, *, simulate: bool
+) -> frozenset[str]:
+    """By default, all that the sweep has but the plug-in estimate."""
+    if wanted is None:
+        return frozenset(["bounds", "leading", *["mean", "quantile"] * simulate])
+    names = [name.strip() for name in (wanted.split(",") if isinstance(wanted, str) else wanted)]
+    for name in names or [""]:
+        if name not in CURVES:
+            raise InputError(f"there is no curve {name!r}. {did_you_mean(name, CURVES)}")
+        if name in SIMULATED and not simulate:
+            raise InputError(f"the curve {name} needs --simulate")
+        if name == "plug-in" and problem.norm != "l2":
+            raise InputError("the curve plug-in, ‖ŵ‖₂² Tr Σ/n, needs the ℓ2 norm")
+    return frozenset(names)

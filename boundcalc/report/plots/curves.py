@@ -1,0 +1,165 @@
+"""A sweep as curves: a row for each subject, and a column for each value of a second range."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from boundcalc.model.numbers import Floats
+from boundcalc.report.plots import style
+from boundcalc.report.plots.scales import Scale, label_cells, range_scale, value_labels, value_scale
+from boundcalc.report.plots.series import Series, all_series, setting, subjects
+from boundcalc.report.sweep import subject_text
+from boundcalc.studies.points import Point
+from boundcalc.studies.sweep import Sweep
+
+_SIMULATED: dict[str, dict[str, Any]] = {
+    "mean": {"color": "black", "marker": "o", "markersize": 2.5, "zorder": 4},
+    "quantile": {"color": "0.35", "marker": "o", "markersize": 5, "mfc": "white", "zorder": 3},
+    "plug-in": {"color": style.PURPLE, "marker": "s", "markersize": 3, "zorder": 3},
+}
+_MARKERS_A_CURVE = 4
+
+
+def _marked(heights: Floats) -> list[int]:
+    """The ends of each stretch on which a result holds, and a few points between."""
+    known = np.isfinite(heights)
+    padded = np.pad(known, 1)
+    step = max(1, len(heights) // _MARKERS_A_CURVE)
+    regular = np.arange(len(heights)) % step == 0
+    return np.flatnonzero(known & (regular | ~padded[:-2] | ~padded[2:])).tolist()
+
+
+def _error_bars(axes: Axes, x: Floats, series: Series, scale: Scale) -> Any:
+    heights = scale.places(series.values)
+    low, high = (scale.places(pair and pair[end] for pair in series.intervals) for end in (0, 1))
+    # A bar that reaches zero has no lower end on a logarithmic axis, so it runs off the axis.
+    low = np.where(np.isnan(low) & np.isfinite(high) & (scale.kind == "log"), 0, low)
+    reach = np.maximum([heights - low, high - heights], 0)
+    look: dict[str, Any] = {"linestyle": "none", "markeredgewidth": 0.7, **_SIMULATED[series.kind]}
+    return axes.errorbar(x, heights, reach, elinewidth=0.7, capsize=1.5, label=series.label, **look)
+
+
+def _curve(axes: Axes, x: Floats, series: Series, scale: Scale) -> Any:
+    """Draws the series, and gives its entry in the legend."""
+    if series.theorem_id is None:
+        return _error_bars(axes, x, series, scale)
+    heights, look = scale.places(series.values), style.result_look(series.theorem_id)
+    if series.kind == "leading":
+        axes.plot(x, heights, color=look["color"], label=series.label, zorder=1.8, **style.LEADING)
+        return Line2D([], [], color="0.2", label="leading term (no guarantee)", **style.LEADING)
+    look |= style.GUARANTEE if series.kind == "guarantee" else style.WHAT_IF
+    look |= {"markersize": 4, "markerfacecolor": "none" if series.kind == "what-if" else None}
+    return axes.plot(x, heights, markevery=_marked(heights), label=series.label, **look)[0]
+
+
+def _references(axes: Axes, x: Floats, points: Sequence[Point], scale: Scale) -> list[Line2D]:
+    lines = []
+    for name, label, look in (
+        ("null_risk", style.NULL_RISK_LABEL, style.NULL_RISK),
+        ("noise", style.NOISE_LABEL, style.NOISE),
+    ):
+        heights = scale.places(getattr(point, name) for point in points)
+        distinct = np.unique(heights[np.isfinite(heights)])
+        if len(distinct) == 1 and len({getattr(p, name) for p in points} - {None}) == 1:
+            lines.append(axes.axhline(distinct[0], label=label, zorder=1.5, **look))
+        elif len(distinct):
+            lines += axes.plot(x, heights, label=label, zorder=1.5, **look)
+    return lines
+
+
+def _shade(axes: Axes, x: Floats, where: Sequence[bool], label: str, **look: Any) -> list[Any]:
+    """Shades each of these points, up to halfway to its neighbours."""
+    if not any(where):
+        return []
+    transform = axes.xaxis.get_transform()
+    spread = transform.transform(x).ravel()
+    middles = transform.inverted().transform((spread[:-1] + spread[1:]) / 2).ravel()
+    edges = np.repeat([x[0], *middles, x[-1]], 2)[1:-1]
+    look = {"linewidth": 4 * (len(x) == 1), "zorder": 0} | look
+    spans = axes.get_xaxis_transform()
+    return [
+        axes.fill_between(edges, 0, 1, np.repeat(where, 2), transform=spans, label=label, **look)
+    ]
+
+
+def _caveats(axes: Axes, x: Floats, points: Sequence[Point], subject: str, body: str) -> list[Any]:
+    if subject == "worst-risk":
+        empty = [any(entry.may_be_empty for entry in p.entries.values()) for p in points]
+        hatched = {"facecolor": "none", "edgecolor": "0.7", "hatch": "////"}
+        return _shade(axes, x, empty, f"the {body} may be empty", **hatched)
+    fitted = [p.simulated is not None and not p.simulated.interpolates for p in points]
+    return _shade(axes, x, fitted, "no interpolator: least squares", color=style.PALE)
+
+
+def _absent(found: Sequence[Series]) -> list[Line2D]:
+    """Names the results that have no curve."""
+    names = [str(s.theorem_id) for s in found if s.is_bound and s.is_empty]
+    lines = [", ".join(names[start : start + 2]) for start in range(0, len(names), 2)]
+    return [style.remark("no bound anywhere from\n" + ",\n".join(lines))] if names else []
+
+
+def _row(
+    row: Sequence[Axes],
+    x: Floats,
+    sweep: Sweep,
+    columns: Sequence[Sequence[int]],
+    subject: str,
+    shown: frozenset[str],
+) -> None:
+    """Each of `columns` lists the places of its points in the sweep."""
+    found, everywhere = all_series(sweep, subject, shown), sweep.padded_points
+    values = [value for series in found for value in series.values if value is not None]
+    if subject != "norm":
+        values += [value for p in sweep.points for value in (p.noise, p.null_risk) if value]
+    scale = value_scale(values)
+    scale.apply(row[0], "y", subject_text(sweep, subject))
+    entries: list[list[Any]] = [[], [], [], []]  # bounds, leading terms, simulations, the rest
+    for axes, places in zip(row, columns, strict=True):
+        points = [everywhere[place] for place in places]
+        for series in (whole.at(places) for whole in found):
+            if not series.is_empty:
+                group = 2 if series.theorem_id is None else series.kind == "leading"
+                entries[group].append(_curve(axes, x, series, scale))
+        if subject != "norm":
+            entries[3] += _references(axes, x, points, scale)
+        entries[3] += _caveats(axes, x, points, subject, sweep.body_word)
+    if not values:
+        row[0].set_yticks([])
+    scale.refine_ticks(row[0].yaxis)
+    handles = [entry for group in entries for entry in group] + _absent(found)
+    style.legend_beside(row[-1], handles, setting(sweep))
+
+
+def draw(sweep: Sweep, shown: frozenset[str]) -> Figure:
+    """The longer range runs along the x axis."""
+    across = max(sweep.ranges, key=lambda found: len(found.values))
+    others = [found for found in sweep.ranges if found is not across]
+    grid = np.arange(sweep.size).reshape([len(found.values) for found in sweep.ranges])
+    columns = np.atleast_2d(grid.T if across is sweep.ranges[0] else grid)
+    scale = range_scale(across)
+    x = scale.places(across.numbers) if scale else np.arange(len(across.values), dtype=float)
+    order = np.argsort(x)[: np.isfinite(x).sum()]
+    rows = subjects(sweep, shown)
+    figure = style.new_figure(
+        height=0.8 + 2.3 * len(rows), width=max(style.WIDTH, 2.9 + 1.9 * len(columns))
+    )
+    panels = figure.subplots(len(rows), len(columns), sharex=True, sharey="row", squeeze=False)
+    for axes in panels[-1]:
+        if scale:
+            scale.apply(axes, "x", style.symbol(across.name))
+        else:
+            label_cells(axes.xaxis, across, most=8 if others else 12)
+    for row, subject in zip(panels, rows, strict=True):
+        _row(row, x[order], sweep, columns[:, order].tolist(), subject, shown)
+    panels[0, 0].update_datalim([(place, 1) for place in x[order]], updatey=False)
+    panels[0, 0].autoscale_view(scaley=False)
+    if scale:
+        scale.refine_ticks(panels[0, 0].xaxis, decades=1.5)
+    for found in others:
+        for axes, label in zip(panels[0], value_labels(found), strict=True):
+            axes.set_title(f"{style.symbol(found.name)} = {label}")
+    return figure

@@ -1,0 +1,112 @@
+"""Where numbers go on an axis, even those that no float can hold."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from boundcalc.model.numbers import Floats, Real, log_float
+from boundcalc.report.plots.style import literal, symbol
+from boundcalc.report.sweep import short_values
+from boundcalc.studies.ranges import Range
+
+_LINEAR_SPAN = 12  # the largest ratio of two values on a linear axis
+_EXTREME = 1e100  # past this, matplotlib's ticks and margins can overflow
+_MOST_TICKS = 8
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An "exponent" axis is linear in log₁₀. A "symlog" axis is linear from 0 to `least`."""
+
+    kind: Literal["linear", "log", "symlog", "exponent"]
+    least: float = 1.0
+
+    def place(self, value: Real | None) -> float:
+        """NaN, which leaves a gap, for a value that has no place."""
+        if value is None or not abs(value) < math.inf:
+            return math.nan
+        if self.kind in ("log", "exponent") and value <= 0:
+            return math.nan
+        return log_float(value) / math.log(10) if self.kind == "exponent" else float(value)
+
+    def places(self, values: Iterable[Real | None]) -> Floats:
+        return np.array([self.place(value) for value in values])
+
+    def label(self, text: str) -> str:
+        return f"log₁₀ of {text}" if self.kind == "exponent" else text
+
+    def apply(self, axes: Axes, which: Literal["x", "y"], label: str) -> None:
+        set_scale = axes.set_xscale if which == "x" else axes.set_yscale
+        if self.kind == "log":
+            set_scale("log")
+        elif self.kind == "symlog":
+            set_scale("symlog", linthresh=self.least)
+        axes.set(**{f"{which}label": self.label(label)})
+
+    def refine_ticks(self, axis: Axis, *, decades: float = 3) -> None:
+        """Over few decades, ticks at 1, 2 and 5 say more than powers of ten."""
+        low, high = axis.get_view_interval()
+        if self.kind == "log" and high < low * 10**decades and low > 1e-3 and high < 1e5:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter(NullFormatter())
+
+
+def _fitting(values: Sequence[Real], *, logarithmic: bool) -> Scale:
+    sizes = [abs(value) for value in values if value]
+    if not sizes:
+        return Scale("linear")
+    is_extreme = max(sizes) > _EXTREME or min(sizes) < 1 / _EXTREME
+    if is_extreme and min(values) >= 0:
+        return Scale("exponent")
+    if is_extreme or not logarithmic:
+        return Scale("linear")
+    if min(values) > 0:
+        return Scale("log")
+    return Scale("symlog", 10 ** math.floor(math.log10(min(sizes))))
+
+
+def value_scale(values: Iterable[Real | None]) -> Scale:
+    """Logarithmic if the values differ by much."""
+    known = [value for value in values if value is not None and abs(value) < math.inf]
+    sizes = [abs(value) for value in known if value]
+    return _fitting(known, logarithmic=bool(sizes) and max(sizes) > _LINEAR_SPAN * min(sizes))
+
+
+def _widest_gap(positions: Sequence[Real]) -> Real:
+    return max(b - a for a, b in pairwise(positions)) / (positions[-1] - positions[0])
+
+
+def range_scale(found: Range) -> Scale | None:
+    """The scale that spreads the values most evenly. None if they are not all numbers."""
+    if any(value is None for value in found.numbers):
+        return None
+    values: list[Real] = sorted(set(found.numbers))
+    sizes = [value for value in values if value > 0]
+    logarithmic = len(sizes) > 1 and sizes[-1] > 4 * sizes[0]
+    if logarithmic:
+        is_pair = len(sizes) == 2 and sizes[1] > _LINEAR_SPAN * sizes[0]
+        logarithmic = is_pair or _widest_gap(list(map(log_float, sizes))) < _widest_gap(sizes)
+    return _fitting(values, logarithmic=logarithmic)
+
+
+def value_labels(found: Range) -> list[str]:
+    return [literal(value.text) for value in short_values(found, longest=5, digits=3)]
+
+
+def label_cells(axis: Axis, found: Range, *, most: int = _MOST_TICKS) -> None:
+    """Names the positions 0, 1, 2… after the range's values."""
+    labels = value_labels(found)
+    places = range(0, len(labels), math.ceil(len(labels) / most))
+    axis.set_ticks(places, [labels[place] for place in places])
+    if axis.axis_name == "x" and len(places) * max(len(labels[p]) + 1 for p in places) > 3.5 * most:  # type: ignore[attr-defined]
+        for text in axis.get_ticklabels():
+            text.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+    axis.set_label_text(symbol(found.name))

@@ -1,0 +1,128 @@
+"""The numbers of a sweep, sorted into the series that curves and heat maps draw."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from boundcalc.model.numbers import Real
+from boundcalc.report.plots import style
+from boundcalc.studies.estimates import Estimate
+from boundcalc.studies.points import Point
+from boundcalc.studies.sweep import Sweep
+from boundcalc.theorems import catalog
+
+Kind = Literal["guarantee", "what-if", "leading", "mean", "quantile", "plug-in"]
+Interval = tuple[float, float] | None
+_SAME = 1e-3  # Bounds within this relative distance would hide each other.
+_PLUG_IN = "mean ‖ŵ‖₂² Tr Σ/n"
+
+
+@dataclass(frozen=True)
+class Series:
+    """One value for each point, None where there is none. A simulated one has error bars."""
+
+    kind: Kind
+    label: str
+    values: Sequence[Real | None]
+    theorem_id: str | None = None
+    intervals: Sequence[Interval] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return all(value is None for value in self.values)
+
+    @property
+    def is_bound(self) -> bool:
+        return self.kind in ("guarantee", "what-if")
+
+    def at(self, places: Sequence[int]) -> "Series":
+        intervals = [self.intervals[place] for place in places] if self.intervals else ()
+        values = [self.values[place] for place in places]
+        return dataclasses.replace(self, values=values, intervals=intervals)
+
+
+def subjects(sweep: Sweep, shown: frozenset[str]) -> list[str]:
+    """What the results bound. Simulated curves alone are those of the risk."""
+    if shown.isdisjoint({"bounds", "leading"}):
+        return ["risk"]
+    found = [catalog.theorem(name).on for name in sweep.ids]
+    return list(dict.fromkeys(["risk"] * ("plug-in" in shown) + found))
+
+
+def setting(sweep: Sweep) -> str:
+    """The norm, and δ unless it varies."""
+    fixed = all(found.name != "delta" for found in sweep.ranges)
+    delta = f", δ = {style.literal(sweep.problem.delta.text)}" if fixed else ""
+    return style.norm_name(sweep.problem) + delta
+
+
+def _of_results(
+    sweep: Sweep, points: Sequence[Point], subject: str, shown: frozenset[str]
+) -> list[Series]:
+    found = []
+    for name in (name for name in sweep.ids if catalog.theorem(name).on == subject):
+        entries, label = [point[name] for point in points], style.result_label(name)
+        if "bounds" in shown and sweep.is_what_if:
+            found.append(Series("what-if", f"{name} (what-if)", [e.what_if for e in entries], name))
+        elif "bounds" in shown:
+            found.append(Series("guarantee", label, [e.bound for e in entries], name))
+        if "leading" in shown:
+            found.append(Series("leading", f"{name}, leading", [e.leading for e in entries], name))
+    return found
+
+
+def _means(kind: Kind, label: str, estimates: Sequence[Estimate]) -> Series:
+    intervals = [
+        (e.mean - 2 * e.stderr, e.mean + 2 * e.stderr) if e.mean and e.stderr else None
+        for e in estimates
+    ]
+    return Series(kind, f"{label} ± 2 s.e.", [e.mean for e in estimates], None, intervals)
+
+
+def _simulated(points: Sequence[Point], subject: str, shown: frozenset[str]) -> list[Series]:
+    def estimates(name: str) -> list[Estimate]:
+        return [getattr(point.simulated, name, Estimate()) for point in points]
+
+    own = estimates(subject.replace("-", "_"))
+    is_low = subject == "worst-risk" and any(
+        p.simulated and p.simulated.lower_estimate for p in points
+    )
+    is_rough = any(point.simulated and point.simulated.approximation for point in points)
+    source = "lower estimate:" if is_low else "approximate" if is_rough else "simulated"
+    quantiles, intervals = [e.quantile for e in own], [e.interval for e in own]
+    found = [
+        _means("mean", f"{source} mean", own),
+        Series("quantile", f"{source} 1 − δ quantile", quantiles, None, intervals),
+    ]
+    if subject == "risk":
+        found.append(_means("plug-in", _PLUG_IN, estimates("plug_in")))
+    return [series for series in found if series.kind in shown]
+
+
+def _coincide(first: Series, second: Series) -> bool:
+    return (first.is_bound and second.is_bound and not first.is_empty) and all(
+        a is b if a is None or b is None else abs(a - b) <= _SAME * a
+        for a, b in zip(first.values, second.values, strict=True)
+    )
+
+
+def _merged(found: Sequence[Series]) -> list[Series]:
+    """Bounds that coincide become one series, of the larger values, under both names."""
+    kept: list[Series] = []
+    for series in found:
+        place = next((j for j, other in enumerate(kept) if _coincide(other, series)), None)
+        if place is None:
+            kept.append(series)
+            continue
+        pairs = zip(kept[place].values, series.values, strict=True)
+        values = [None if a is None or b is None else max(a, b) for a, b in pairs]
+        label = f"{kept[place].label},\n{series.label}"
+        kept[place] = dataclasses.replace(series, label=label, values=values)
+    return kept
+
+
+def all_series(sweep: Sweep, subject: str, shown: frozenset[str]) -> list[Series]:
+    """Empty series are kept, so that a plot can say which results hold nowhere."""
+    points = sweep.padded_points
+    return _merged(_of_results(sweep, points, subject, shown)) + _simulated(points, subject, shown)

@@ -1,0 +1,128 @@
+"""A simulation as histograms, one for each subject, with the bounds marked."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from boundcalc.model.numbers import Floats, Real
+from boundcalc.report.numbers import number, upper_bound
+from boundcalc.report.plots import style
+from boundcalc.report.plots.scales import Scale, value_scale
+from boundcalc.simulation.results import Simulation
+
+Mark = tuple[Real, str, dict[str, Any]]  # a place, a label and a look
+_LABELS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk in the ball"}
+_FAR = 4  # A mark further from the trials than so many times their spread gets a panel of its own.
+_BARS = "0.72"
+
+
+def _bounds(simulation: Simulation, subject: str) -> list[Mark]:
+    marks = []
+    results = [r for r in simulation.evaluation if r.on == subject and r.number is not None]
+    for place, result in enumerate(results):
+        holds = result.status == "holds"
+        name = style.result_label(result.id) if holds else f"{result.id} (what-if)"
+        look = style.result_look(result.id) | (style.GUARANTEE if holds else style.WHAT_IF)
+        # Markers at different heights keep equal bounds visible.
+        look |= {"markevery": [0], "markersize": 4, "ymax": 0.95 - 0.1 * place}
+        marks.append((result.number, f"{name}: {upper_bound(result.number, 6).text}", look))
+    return marks
+
+
+def _marks(simulation: Simulation, subject: str) -> list[Mark]:
+    marks, evaluation = _bounds(simulation, subject), simulation.evaluation
+    if (quantile := getattr(simulation, subject.replace("-", "_")).quantile) is not None:
+        look = {"color": "black", "marker": "v", "markersize": 5, "linestyle": "none"}
+        look |= {"markevery": [0], "ymax": 0.04, "zorder": 4}
+        marks.append((quantile, f"1 − δ quantile: {number(quantile, 7).text}", look))
+    if subject != "norm":
+        marks.append((evaluation.null_risk, style.NULL_RISK_LABEL, style.NULL_RISK))
+        marks.append((evaluation.noise, style.NOISE_LABEL, style.NOISE))
+    return [mark for mark in marks if mark[0] is not None]
+
+
+def _histogram(axes: Axes, values: Floats, scale: Scale, label: str) -> Any:
+    """The bins are even on the axis, whatever its scale."""
+    places = scale.places(values) if scale.kind == "exponent" else values
+    transform = axes.xaxis.get_transform()
+    spread = transform.transform(places[np.isfinite(places)]).ravel()
+    low, high = (spread.min(), spread.max()) if len(spread) else (0, 0)
+    margin = max(1e-9 * abs(high) - (high - low), 0) if high else float(low == high) * 1e-9
+    bins = int(np.clip(np.sqrt(len(spread)), 1, 50))
+    counts, edges = np.histogram(spread, bins, (low - margin, high + margin))
+    edges = transform.inverted().transform(edges).ravel()
+    # The outline keeps a narrow histogram visible.
+    look = {"facecolor": _BARS, "edgecolor": "0.4", "linewidth": 0.6}
+    return axes.stairs(counts, edges, fill=True, label=label, **look)  # type: ignore[arg-type]
+
+
+def _panel(axes: Axes, values: Floats, marks: list[Mark], label: str, bars: str) -> list[Any]:
+    ends = [values.min(), values.max()] if len(values) else []
+    scale = value_scale([*ends, *(place for place, _, _ in marks if place)])
+    scale.apply(axes, "x", label)
+    handles = [_histogram(axes, values, scale, bars)] if len(values) else []
+    for place, name, look in marks:
+        if np.isfinite(x := scale.place(place)):
+            look = dict(look)
+            heights, along = [look.pop("ymax", 1), 0], axes.get_xaxis_transform()
+            handles += axes.plot([x, x], heights, transform=along, label=name, **look)
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    if scale.kind == "linear":
+        axes.locator_params("x", nbins=3)
+    scale.refine_ticks(axes.xaxis, decades=2)
+    axes.set_ylim(bottom=0)
+    return handles
+
+
+def _remarks(simulation: Simulation, subject: str) -> list[str]:
+    results = [result for result in simulation.evaluation if result.on == subject]
+    remarks = ["no bound holds"] * bool(results and all(r.number is None for r in results))
+    remarks += ["no interpolator: least squares"] * (not simulation.interpolates)
+    if subject == "worst-risk" and simulation.empty_balls:
+        remarks.append(f"empty ball in {simulation.empty_balls:,} trials")
+    elif any(result.may_be_empty for result in results):
+        remarks.append("the ball may be empty")
+    if failed := sum(simulation.failures.values()):
+        remarks.append(f"{failed:,} trials failed")
+    return remarks
+
+
+def _row(figure: Figure, slots: list[Any], simulation: Simulation, subject: str) -> None:
+    """If the marks would squeeze the trials, a second panel shows them close up."""
+    values = simulation.trials.on(subject)
+    values, marks = values[np.isfinite(values)], _marks(simulation, subject)
+    is_low = subject == "worst-risk" and not simulation.worst_is_exact
+    source = "lower estimates" if is_low else "approximate trials"
+    bars = f"{len(values):,} {source if is_low or simulation.approximations else 'trials'}"
+    near = marks
+    if len(values) > 1 and (spread := np.ptp(values)) > 1e-8 * values.max():
+        low, high = values.min(), values.max()
+        near = [mark for mark in marks if low - _FAR * spread <= mark[0] <= high + _FAR * spread]
+    whole = figure.add_subplot(slots[2] if near == marks else slots[1])
+    handles = _panel(whole, values, marks, _LABELS[subject], bars)
+    if near == marks:
+        whole.set_ylabel("trials")
+    else:
+        close = figure.add_subplot(slots[0], ylabel="trials")
+        near = [mark for mark in near if low - spread / 2 <= mark[0] <= high + spread / 2]
+        _panel(close, values, near, f"{_LABELS[subject]}, close up", bars)
+        whole.tick_params(labelleft=False)
+    setting = f"n = {number(simulation.evaluation.n).text}, δ = {number(simulation.delta, 3).text}"
+    if subject == "worst-risk":
+        setting += f", B = {number(simulation.ball, 5).text}"
+    handles += map(style.remark, _remarks(simulation, subject))
+    style.legend_beside(whole, handles, f"{style.norm_name(simulation.problem)}, {setting}")
+
+
+def draw(simulation: Simulation) -> Figure:
+    """The risk always, and the other subjects where a result gives a number for them."""
+    subjects = ["risk"] + ["norm"] * bool(_bounds(simulation, "norm"))
+    subjects += ["worst-risk"] * (simulation.ball is not None)
+    figure = style.new_figure(height=0.3 + 2.1 * len(subjects), width=7.5)
+    grid = figure.add_gridspec(len(subjects), 2)
+    for row, subject in enumerate(subjects):
+        _row(figure, [grid[row, 0], grid[row, 1], grid[row, :]], simulation, subject)
+    return figure

@@ -1,0 +1,125 @@
+"""The look that all plots share. Only a guarantee is ever a solid line."""
+
+import io
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib.style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from boundcalc.model.problem import Problem
+from boundcalc.report.document import printable
+from boundcalc.theorems import catalog
+
+WIDTH = 6.5  # inches: the text of a paper
+GUARANTEE: dict[str, Any] = {"linestyle": "-", "linewidth": 1.5}
+WHAT_IF: dict[str, Any] = {"linestyle": ":", "linewidth": 1.5}
+LEADING: dict[str, Any] = {"linestyle": "--", "linewidth": 1.0}
+NOISE: dict[str, Any] = {"linestyle": (0, (6, 2, 1, 2)), "linewidth": 0.9, "color": "0.45"}
+NULL_RISK: dict[str, Any] = NOISE | {"linestyle": (0, (6, 2, 1, 2, 1, 2, 1, 2))}
+NOISE_LABEL, NULL_RISK_LABEL = "Bayes risk σ²", "null risk L(0)"
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
+PURPLE, SKY, PALE = "#cc79a7", "#56b4e9", "0.92"
+
+_SYMBOLS = {"sigma": "σ", "delta": "δ", "ball": "B", "split": "split k"}
+_MOST_CHARACTERS = 24
+_SETTINGS = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
+    "legend.frameon": False,
+    "legend.handlelength": 3,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.use_mathtext": True,
+    "hatch.linewidth": 0.5,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "boundcalc",
+}
+_UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+class _Shown(Figure):
+    """A notebook shows it without pyplot's help."""
+
+    def _repr_png_(self) -> bytes:
+        with applied():
+            return encoded(self, "png")
+
+
+def applied() -> AbstractContextManager[None]:
+    """These settings in place of the caller's, which come back afterwards."""
+    return matplotlib.style.context(["default", _SETTINGS])
+
+
+def new_figure(*, height: float, width: float = WIDTH) -> Figure:
+    return _Shown(figsize=(width, height), layout="constrained")
+
+
+def encoded(figure: Figure, file_type: str) -> bytes:
+    """The same figure always gives the same bytes."""
+    output = io.BytesIO()
+    figure.savefig(output, format=file_type, metadata=_UNDATED.get(file_type))
+    return output.getvalue()
+
+
+def literal(text: str) -> str:
+    """A user's text, cut to fit, with no dollar sign left to start a formula."""
+    if len(text := printable(text)) > _MOST_CHARACTERS:
+        text = text[: _MOST_CHARACTERS - 1] + "…"
+    return text.replace("$", r"\$")
+
+
+def symbol(name: str) -> str:
+    return _SYMBOLS.get(name, literal(name))
+
+
+def norm_name(problem: Problem) -> str:
+    name = problem.norm.replace("linf", "l∞")
+    return "ℓ" + name[1:] if name[:1] == "l" and not name[1:2].isalpha() else literal(name)
+
+
+def result_label(theorem_id: str) -> str:
+    notes = {"project": " (boundcalc)", "derived": " (derived)"}
+    return theorem_id + notes.get(catalog.theorem(theorem_id).origin, "")
+
+
+def result_look(theorem_id: str) -> dict[str, Any]:
+    """A result has one colour and one marker in every plot, unlike any other on its subject."""
+    theorem = catalog.theorem(theorem_id)
+    if not theorem.in_paper:
+        return {"color": VERMILION, "marker": "D"}
+    peers = [catalog.theorem(name) for name in catalog.all_ids()]
+    peers = sorted(
+        (peer for peer in peers if peer.in_paper and peer.on == theorem.on),
+        key=lambda peer: peer.origin != "paper",
+    )
+    place = peers.index(theorem) % 5
+    return {"color": (BLUE, GREEN, ORANGE, PURPLE, SKY)[place], "marker": "s^v<>"[place]}
+
+
+def remark(text: str) -> Line2D:
+    """An entry of a legend that has only words."""
+    return Line2D([], [], linestyle="none", label=text)
+
+
+def legend_beside(axes: Axes, handles: Iterable[Artist], title: str | None = None) -> None:
+    """To the right of the axes, where it hides nothing. Entries with one label count once."""
+    distinct = {str(handle.get_label()): handle for handle in handles}
+    axes.legend(
+        distinct.values(),
+        distinct,
+        title=title,
+        alignment="left",
+        loc="upper left",
+        bbox_to_anchor=(1.02, 1),
+        borderaxespad=0,
+    )

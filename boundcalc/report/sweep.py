@@ -1,0 +1,218 @@
+"""The view of a sweep: a table for each result, with a row for each point."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from boundcalc.model.numbers import Real
+from boundcalc.report.document import (
+    Code,
+    Column,
+    Document,
+    Heading,
+    Inline,
+    Line,
+    Math,
+    Paragraph,
+    Styled,
+    Table,
+    joined,
+)
+from boundcalc.report.evaluation import _ORIGIN_NOTES, ORIGINS
+from boundcalc.report.numbers import json_number, number, upper_bound, whole
+from boundcalc.report.problem import problem_blocks
+from boundcalc.report.simulation import _summary_row
+from boundcalc.studies.estimates import Estimate
+from boundcalc.studies.points import Point
+from boundcalc.studies.ranges import Range
+from boundcalc.studies.sweep import Sweep
+from boundcalc.theorems import catalog
+
+Labels = Sequence[tuple[Inline, ...]]  # for each point, its varied values
+_SUBJECTS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk in the {}"}
+_BLANK = number(None)
+
+
+def subject_text(sweep: Sweep, subject: str) -> str:
+    return _SUBJECTS[subject].format(sweep.body_word)
+
+
+def short_values(found: Range, *, longest: int, digits: int) -> list[Code | Math]:
+    """Each value as it was typed if that is short, and else with the digits that tell it apart."""
+    pairs = list(zip(found.values, found.numbers, strict=True))
+    for kept in (digits, 2 * digits, 15):
+        texts = [
+            Code(value.text) if size is None or len(value.text) <= longest else number(size, kept)
+            for value, size in pairs
+        ]
+        if len({text.text for text in texts}) == len(texts):
+            return texts
+    return [Code(value.text) for value in found.values]
+
+
+def _table(sweep: Sweep, labels: Labels, columns: Sequence[tuple[str, Sequence[Line]]]) -> Table:
+    """The varied values, then those of these columns that have anything in them."""
+    kept = [(title, cells) for title, cells in columns if any(c not in ((), _BLANK) for c in cells)]
+    heads = [Column(Code(found.name), "right") for found in sweep.ranges]
+    heads += [Column(title, "prose" if title == "note" else "right") for title, _ in kept]
+    rows = zip(labels, *(cells for _, cells in kept), strict=False)
+    return Table(tuple(heads), tuple((*label, *cells) for label, *cells in rows))
+
+
+def _scale(sweep: Sweep, labels: Labels) -> Document:
+    """What the bounds are to be compared with: in a sentence if it is fixed, else in a table."""
+    quantities = {
+        "Bayes risk σ²": [number(point.noise) for point in sweep.points],
+        "null risk L(0)": [number(point.null_risk) for point in sweep.points],
+        "radius B": [number(point.ball, 7) for point in sweep.points],
+        "n": [whole(point.n) for point in sweep.points],
+    }
+    if not any(
+        found.name != "n" and found.name in sweep.problem.names("n") for found in sweep.ranges
+    ):
+        del quantities["n"]
+    fixed: list[Line] = []
+    moving = []
+    for title, cells in quantities.items():
+        values = {cell for cell, p in zip(cells, sweep.points, strict=True) if p.error is None}
+        if len(values) > 1:
+            moving.append((title, cells))
+        elif values - {_BLANK}:
+            fixed.append((f"{title} = ", *values))
+    blocks: Document = [Paragraph(("At every point: ", *joined(fixed, "; "), "."))] * bool(fixed)
+    return blocks + ([Heading("For scale"), _table(sweep, labels, moving)] if moving else [])
+
+
+def _bound(point: Point, theorem_id: str) -> Inline:
+    entry = point[theorem_id]
+    if entry.bound is not None:
+        return Styled(upper_bound(entry.number), "good")
+    return Styled(entry.status.replace("not-met", "not met"), "bad")
+
+
+def _note(sweep: Sweep, point: Point, theorem_id: str, subject: str) -> Line:
+    entry = point[theorem_id]
+    notes: list[Line] = [entry.reason] if entry.reason else []
+    if entry.what_if is not None:
+        notes.append(("would be ", upper_bound(entry.number)))
+    if entry.number is not None and entry.may_be_empty:
+        notes.append(f"the {sweep.body_word} may be empty")
+    if subject != "norm" and None not in (entry.bound, point.null_risk):
+        notes += ["no better than w = 0"] * bool(entry.bound >= point.null_risk)
+    if (tested := point.tested(theorem_id)).violations is not None:
+        verdict = str(tested.verdict)
+        if verdict == "covered" and subject == "worst-risk" and point.simulated.lower_estimate:  # type: ignore[union-attr]
+            verdict = "not refuted"
+        count = f", {tested.violations} above it" * bool(tested.violations)
+        notes.append(Styled(verdict + count, "bad" if verdict == "contradicted" else "faint"))
+    return joined(notes, "; ")
+
+
+def _result(sweep: Sweep, labels: Labels, theorem_id: str) -> Document:
+    theorem, points = catalog.theorem(theorem_id), sweep.points
+    origin = f" ({ORIGINS[theorem.origin]})" if theorem.origin in ORIGINS else ""
+    columns: list[tuple[str, Sequence[Line]]] = [
+        ("bound", [_bound(point, theorem_id) for point in points]),
+        ("leading", [number(point[theorem_id].leading) for point in points]),
+        ("split", [whole(point[theorem_id].split) for point in points]),
+        ("tightness", [number(point.tested(theorem_id).tightness, 5) for point in points]),
+        ("note", [_note(sweep, point, theorem_id, theorem.on) for point in points]),
+    ]
+    title = f"{theorem_id}{origin}, on the {subject_text(sweep, theorem.on)}"
+    return [Heading(title), _table(sweep, labels, columns)]
+
+
+def _simulation_note(point: Point) -> Line:
+    if (found := point.simulated) is None:
+        return f"not simulated: {point.error or point.simulation_error}".splitlines()[0]
+    notes: list[Line] = ["no interpolator: least squares"] * (not found.interpolates)
+    notes += ["approximate"] * bool(found.approximation)
+    notes += [f"{found.failed_trials} trials failed"] * bool(found.failed_trials)
+    return joined(notes, "; ")
+
+
+def _simulations(sweep: Sweep, labels: Labels) -> Document:
+    runs = [point.simulated for point in sweep.points]
+    counts = {run.trials for run in runs if run}
+    seeds = {run.seed for run in runs if run}
+    trials = f", {min(counts)} trials a point" if len(counts) == 1 else ""
+    seed = f", seed {min(seeds)}" if len(seeds) == 1 else ""
+    is_low = any(run.lower_estimate for run in runs if run)
+    titles = {
+        "risk": f"Simulated risk L(ŵ){trials}{seed}",
+        "plug_in": "Simulated ‖ŵ‖₂² Tr Σ/n, the paper's estimate of the risk",
+        "norm": "Simulated norm ‖ŵ‖",
+        "worst_risk": f"Simulated {subject_text(sweep, 'worst-risk')}" + ", from below" * is_low,
+    }
+    blocks: Document = []
+    for name, title in titles.items():
+        found = [_summary_row("", getattr(run, name, Estimate()))[1:] for run in runs]
+        columns: list[tuple[str, Sequence[Line]]] = list(
+            zip(("mean", "s.e.", "quantile"), zip(*found, strict=True), strict=True)
+        )
+        if name == "risk":
+            columns += [("trials", [whole(run and run.trials) for run in runs])] * (not trials)
+            columns.append(("note", [_simulation_note(point) for point in sweep.points]))
+        if name == "worst_risk":
+            columns.append(("empty", [whole(run and (run.empty_balls or None)) for run in runs]))
+        if name == "risk" or any(cell != _BLANK for _, cells in columns for cell in cells):
+            blocks += [Heading(title), _table(sweep, labels, columns)]
+    return blocks
+
+
+def _legend(sweep: Sweep) -> Paragraph:
+    notes: list[Line] = [
+        "Each bound holds at its own point with probability at least 1 − δ, for Gaussian rows and "
+        "noise, and is rounded up."
+    ]
+    if sweep.is_what_if:
+        notes = ["No number here is a guarantee: nothing is proved for C₁ below 66 or C₂ below 64."]
+    notes.append("A leading term is not a guarantee.")
+    origins = {catalog.theorem(name).origin for name in sweep.ids}
+    notes += [note for origin, note in _ORIGIN_NOTES.items() if origin in origins]
+    if (sweep.c1, sweep.c2) != ("66", "64"):
+        notes.append(("Here C₁ = ", Code(sweep.c1), " and C₂ = ", Code(sweep.c2), "."))
+    if sweep.simulate:
+        notes.append("Tightness is the bound ÷ the simulated 1 − δ quantile.")
+    return Paragraph(joined(notes, " "))
+
+
+def document(sweep: Sweep) -> Document:
+    labels = list(product(*(short_values(found, longest=10, digits=6) for found in sweep.ranges)))
+    labels = labels[: len(sweep.points)]
+    blocks = problem_blocks(sweep.problem, omit=[found.name for found in sweep.ranges])
+    if sweep.points:
+        blocks += _scale(sweep, labels)
+        blocks += [block for name in sweep.ids for block in _result(sweep, labels, name)]
+        blocks += _simulations(sweep, labels) if sweep.simulate else []
+        blocks.append(_legend(sweep))
+    if wrong := ", ".join(sweep.contradicted):
+        blocks.append(Paragraph((Styled("The simulation contradicts", "bad"), f" {wrong}.")))
+    if sweep.interrupted:
+        blocks.append(Paragraph(f"Interrupted after {len(sweep.points)} of {sweep.size} points."))
+    return blocks
+
+
+def _member(value: Real | str | bool | None) -> object:
+    return value if isinstance(value, str | bool) else json_number(value)
+
+
+def _json_rows(sweep: Sweep) -> list[dict[str, object]]:
+    return [{name: _member(value) for name, value in row.items()} for row in sweep.rows]
+
+
+def payload(sweep: Sweep) -> dict[str, object]:
+    return {
+        "vary": {found.name: [value.text for value in found.values] for found in sweep.ranges},
+        "c1": sweep.c1,
+        "c2": sweep.c2,
+        "contradicted": sweep.contradicted,
+        "interrupted": sweep.interrupted,
+        "rows": _json_rows(sweep),
+    }
+
+
+def rows(sweep: Sweep) -> list[dict[str, object]]:
+    """A CSV file has no head for the problem, so each row states it."""
+    varied = {"n", "split", *(found.name for found in sweep.ranges)}
+    stated = {key: text for key, text in sweep.problem.texts().items() if key not in varied}
+    return [row | stated for row in _json_rows(sweep)]

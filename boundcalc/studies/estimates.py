@@ -1,0 +1,100 @@
+"""What a sweep keeps of a simulation, in place of its trials."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from scipy.special import bdtr
+
+from boundcalc.model.numbers import Real, as_float
+from boundcalc.simulation.design import Array, Mask
+from boundcalc.simulation.results import Check, Simulation
+from boundcalc.simulation.validation import Summary, Verdict
+
+_TAIL = 0.025  # on each side of a quantile's interval
+
+
+@dataclass(frozen=True)
+class Estimate(Summary):
+    """A simulated quantity. `interval` holds its true 1 − δ quantile with 95% confidence."""
+
+    mean: float | None = None
+    stderr: float | None = None
+    quantile: float | None = None
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Tested:
+    """How one result fared. `tightness` is its guarantee over the simulated quantile."""
+
+    verdict: str | None = None
+    violations: int | None = None
+    tightness: Real = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulated:
+    """`plug_in` is ‖ŵ‖₂² Tr Σ/n, the paper's estimate of the risk, which only ℓ2 has."""
+
+    trials: int
+    failed_trials: int
+    seed: int
+    method: str
+    approximation: str | None
+    interpolates: bool
+    lower_estimate: bool  # whether the worst risk is known only from below
+    empty_balls: int | None
+    risk: Estimate
+    norm: Estimate
+    worst_risk: Estimate
+    plug_in: Estimate
+    tested: Mapping[str, Tested]
+
+
+def quantile_interval(values: Array, failed: Mask, *, delta: float) -> tuple[float, float] | None:
+    """Two order statistics, whatever the law. None if the trials are too few to give both.
+
+    As for the quantile itself, a failed trial ranks highest and an empty ball lowest.
+    """
+    falling = np.sort(np.where(failed, np.inf, np.nan_to_num(values, nan=-np.inf)))[::-1]
+    # The number of trials above the true quantile is binomial.
+    chances = bdtr(np.arange(len(values)), len(values), delta)
+    high, low = np.searchsorted(chances, [_TAIL, 1 - _TAIL], side="right") - [1, 0]
+    if high < 0 or low >= len(values) or not np.isfinite(falling[[low, high]]).all():
+        return None
+    return float(falling[low]), float(falling[high])
+
+
+def _estimate(simulation: Simulation, subject: str, summary: Summary | None) -> Estimate:
+    if summary is None:
+        return Estimate()
+    trials = simulation.trials
+    interval = quantile_interval(trials.on(subject), trials.failed, delta=simulation.delta)
+    return Estimate(**asdict(summary), interval=interval)
+
+
+def _tested(check: Check) -> Tested:
+    if check.verdict == Verdict.NOT_TESTED:
+        return Tested(str(check.verdict))
+    tightness = None if check.result.bound is None else as_float(check.ratio)
+    return Tested(str(check.verdict), check.violations, tightness)
+
+
+def summarised(simulation: Simulation) -> Simulated:
+    plug_in = simulation.plug_in if simulation.problem.norm == "l2" else None
+    return Simulated(
+        trials=len(simulation.trials),
+        failed_trials=sum(simulation.failures.values()),
+        seed=simulation.seed,
+        method=simulation.method,
+        approximation=" ".join(simulation.approximations) or None,
+        interpolates=simulation.interpolates,
+        lower_estimate=simulation.ball is not None and not simulation.worst_is_exact,
+        empty_balls=simulation.empty_balls,
+        risk=_estimate(simulation, "risk", simulation.risk),
+        norm=_estimate(simulation, "norm", simulation.norm),
+        worst_risk=_estimate(simulation, "worst-risk", simulation.worst_risk),
+        plug_in=Estimate(plug_in.mean, plug_in.stderr) if plug_in else Estimate(),
+        tested={check.id: _tested(check) for check in simulation},
+    )

@@ -1,0 +1,131 @@
+"""One point of a sweep. It keeps plain numbers, which are small and travel between processes."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from boundcalc.analysis.evaluation import Evaluation, evaluate
+from boundcalc.analysis.results import Result, Status
+from boundcalc.errors import BoundcalcError
+from boundcalc.model.numbers import Real
+from boundcalc.model.parser import Expression
+from boundcalc.model.problem import Problem
+from boundcalc.simulation.planning import plan
+from boundcalc.simulation.results import Simulation
+from boundcalc.simulation.simulate import MOST_TRIALS, simulate, whole_option
+from boundcalc.studies.estimates import Simulated, Tested, summarised
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One result at one point, with the members of `Result`. Only `bound` is ever a guarantee."""
+
+    status: Status
+    number: Real = None
+    bound: Real = None
+    what_if: Real = None
+    leading: Real = None
+    split: int | None = None
+    norm_split: int | None = None
+    may_be_empty: bool = False
+    reason: str | None = None
+    over_budget: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    """`error` says why there are no bounds here, and `simulation_error` why there are no trials."""
+
+    values: tuple[Expression, ...]  # one from each range
+    entries: Mapping[str, Entry]
+    n: int | None = None
+    noise: Real = None
+    null_risk: Real = None
+    ball: Real = None
+    proved: bool = True  # False under what-if constants
+    error: BoundcalcError | None = None
+    simulated: Simulated | None = None
+    simulation_error: BoundcalcError | None = None
+
+    def __getitem__(self, theorem_id: str) -> Entry:
+        if self.error is not None:
+            return Entry(status="failed", reason=str(self.error))
+        if theorem_id not in self.entries:
+            return Entry(status="not-met", reason="it does not concern this problem")
+        return self.entries[theorem_id]
+
+    def tested(self, theorem_id: str) -> Tested:
+        return self.simulated.tested.get(theorem_id, Tested()) if self.simulated else Tested()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """What is to be done at each point. The mappings are keywords of `evaluate` and `simulate`."""
+
+    problem: Problem
+    names: tuple[str, ...]
+    evaluating: Mapping[str, Any]
+    simulating: Mapping[str, Any] | None
+    workers: int
+
+
+def _entry(result: Result) -> Entry:
+    return Entry(**{field.name: getattr(result, field.name) for field in dataclasses.fields(Entry)})
+
+
+def _point(values: tuple[Expression, ...], evaluation: Evaluation, **others: Any) -> Point:
+    return Point(
+        values=values,
+        entries={result.id: _entry(result) for result in evaluation},
+        n=evaluation.n,
+        noise=evaluation.noise,
+        null_risk=evaluation.null_risk,
+        ball=evaluation.ball,
+        proved=evaluation.constants.proved,
+        **others,
+    )
+
+
+def _check_run(problem: Problem, *, trials: Any, seed: Any) -> None:
+    """A bad option is bad input at this point, and must not pass for a refused simulation."""
+    instance = problem.bind()
+    whole_option(instance, seed, "the seed", least=0, most=2**64 - 1)
+    if trials is not None:
+        whole_option(instance, trials, "the number of trials", least=1, most=MOST_TRIALS)
+
+
+def _simulation(task: Task, problem: Problem, options: Mapping[str, Any]) -> Simulation:
+    if task.workers > 1:
+        plan(problem, workers=task.workers)  # the other workers need as much memory
+    found = simulate(problem, **options, **task.evaluating)
+    if found.interrupted:  # Ctrl-C was meant for the whole sweep
+        raise KeyboardInterrupt
+    return found
+
+
+def _computed(task: Task, values: tuple[Expression, ...], problem: Problem) -> Point:
+    if task.simulating is None:
+        return _point(values, evaluate(problem, **task.evaluating))
+    try:
+        found = _simulation(task, problem, task.simulating)
+    except BoundcalcError as error:
+        _check_run(problem, **task.simulating)
+        return _point(values, evaluate(problem, **task.evaluating), simulation_error=_bare(error))
+    return _point(values, found.evaluation, simulated=summarised(found))
+
+
+def _bare(error: BoundcalcError) -> BoundcalcError:
+    """The error without its traceback, whose frames would keep the point's arrays alive."""
+    error.__context__ = error.__cause__ = None
+    return error.with_traceback(None)
+
+
+def compute_point(task: Task, values: tuple[Expression, ...]) -> Point:
+    problem = task.problem
+    for name, value in zip(task.names, values, strict=True):
+        problem = problem.with_value(name, value)
+    try:
+        return _computed(task, values, problem)
+    except BoundcalcError as error:
+        return Point(values=values, entries={}, error=_bare(error))

@@ -1,0 +1,215 @@
+"""`sweep`: the results, and if asked a simulation, at each point of one or two ranges."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import product
+from typing import Any
+
+from boundcalc.display import Renderable
+from boundcalc.errors import InputError
+from boundcalc.geometry.base import DEFAULT_BUDGET, Norm
+from boundcalc.model.numbers import EXACT_COUNT, as_float
+from boundcalc.model.parser import Typed, parse_blocks
+from boundcalc.model.problem import Problem
+from boundcalc.simulation.parallel import local_workers, ordered_map
+from boundcalc.studies.estimates import Estimate
+from boundcalc.studies.points import Point, Task, compute_point
+from boundcalc.studies.ranges import Range, Vary, parse_range, parse_ranges
+from boundcalc.theorems import catalog
+
+_ISOTROPIC = parse_blocks("d: 1", "spectrum")
+_ABOUT_TRIALS = (
+    *("trials", "failed_trials", "empty_balls", "seed"),
+    *("method", "approximation", "interpolates", "lower_estimate"),
+)
+_NUMBERS = ("bound", "what_if", "leading", "split", "norm_split")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Sweep(Renderable):
+    """The points run through the last range fastest. After Ctrl-C they are only the first ones."""
+
+    view = "sweep"
+
+    problem: Problem
+    ranges: tuple[Range, ...]
+    points: tuple[Point, ...]
+    ids: tuple[str, ...]  # the results, in the order of `evaluate`
+    c1: str
+    c2: str
+    simulate: bool
+    interrupted: bool
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.rows)
+
+    @property
+    def contradicted(self) -> list[str]:
+        """The results whose guarantee a simulation contradicts at some point."""
+        return [
+            name
+            for name in self.ids
+            if any(point.tested(name).verdict == "contradicted" for point in self.points)
+        ]
+
+    @property
+    def size(self) -> int:
+        """How many points were asked for."""
+        return math.prod(len(found.values) for found in self.ranges)
+
+    @property
+    def padded_points(self) -> list[Point]:
+        """One for each place of the grid, with blank ones where Ctrl-C left it unfinished."""
+        return [*self.points, *[Point(values=(), entries={})] * (self.size - len(self.points))]
+
+    @property
+    def is_what_if(self) -> bool:
+        return any(not point.proved for point in self.points)
+
+    @property
+    def body_word(self) -> str:
+        return "ball" if isinstance(self.problem.body, Norm) else "set"
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat record for each point and result, as `pandas.DataFrame` takes them."""
+        names = [found.name for found in self.ranges]
+        rows = []
+        for values, point in zip(product(*map(_cells, self.ranges)), self.points, strict=False):
+            for theorem_id in self.ids:
+                row = _bounds(point, theorem_id)
+                row |= _simulated(point, theorem_id) if self.simulate else {}
+                taken = (row.keys() | {"norm", "spectrum", "signal"}) - {"n"}
+                varied = {"vary_" * (k in taken) + k: v for k, v in zip(names, values, strict=True)}
+                rows.append(varied | row | varied)
+        return rows
+
+
+def _cells(found: Range) -> list[Any]:
+    """Each value as a number, or as text if it uses a name. Whole ranges stay whole."""
+    exact = [value.node.exact for value in found.values]
+    if all(x is not None and x.denominator == 1 and abs(x) <= EXACT_COUNT for x in exact):
+        return [int(x) for x in exact]  # type: ignore[arg-type]
+    pairs = zip(found.values, found.numbers, strict=True)
+    return [value.text if number is None else as_float(number) for value, number in pairs]
+
+
+def _bounds(point: Point, theorem_id: str) -> dict[str, Any]:
+    entry, theorem = point[theorem_id], catalog.forms(theorem_id)[0]
+    return {
+        "n": point.n,
+        "id": theorem_id,
+        "on": theorem.on,
+        "origin": theorem.origin,
+        "status": entry.status,
+        **{name: getattr(entry, name) for name in _NUMBERS},
+        "may_be_empty": entry.may_be_empty,
+        "reason": entry.reason,
+        "noise": point.noise,
+        "null_risk": point.null_risk,
+        "B": point.ball,
+    }
+
+
+def _simulated(point: Point, theorem_id: str) -> dict[str, Any]:
+    found, row = point.simulated, vars(point.tested(theorem_id)).copy()
+    for name in ("risk", "norm", "worst_risk", "plug_in"):
+        estimate = getattr(found, name, Estimate())
+        row |= {f"{name}_mean": estimate.mean, f"{name}_stderr": estimate.stderr}
+        row |= {} if name == "plug_in" else {f"{name}_quantile": estimate.quantile}
+    error = point.error or point.simulation_error
+    row |= {name: getattr(found, name, None) for name in _ABOUT_TRIALS}
+    return row | {"simulation_reason": error and str(error)}
+
+
+def _with_dimension(problem: Problem, vary: Vary) -> Problem:
+    """Makes d a parameter of Σ = I, if it is varied and no expression has that name."""
+    texts = [vary] if isinstance(vary, str) else vary
+    names = (
+        list(vary) if isinstance(vary, Mapping) else [t.partition("=")[0].strip() for t in texts]
+    )
+    if "d" not in names or "d" in problem.names():
+        return problem
+    blocks = problem.spectrum
+    if "spectrum" in problem.defaults:  # nobody gave a Σ, so the stand-in problem goes whole
+        n = None if "n" in problem.defaults else problem.n
+        defaults = problem.defaults - {"spectrum", "n"}
+        problem = dataclasses.replace(problem, n=n, recipe=None, defaults=defaults)
+    elif not (isinstance(blocks, tuple) and len(blocks) == 1 and blocks[0].value.node.exact == 1):
+        raise InputError(
+            "cannot vary d, since Σ was not given by -d. Name it in the spectrum, as in "
+            "--spectrum '5: 1; d - 5: 1/100'"
+        )
+    return dataclasses.replace(problem, spectrum=_ISOTROPIC).without_unused(problem.parameters)
+
+
+def _whole_dimensions(found: Range, problem: Problem) -> Range:
+    """A range of the dimension is rounded as one of n is."""
+    if found.name != "d" or problem.spectrum != _ISOTROPIC:
+        return found
+    if not all(number is None or 1 <= number <= EXACT_COUNT for number in found.numbers):
+        return found
+    return Range("d", parse_range("n", [value.text for value in found.values]).values)
+
+
+def sweep(
+    problem: Problem,
+    vary: Vary,
+    *,
+    theorems: str | Iterable[str] = (),
+    c1: Typed = 66,
+    c2: Typed = 64,
+    budget: Typed = DEFAULT_BUDGET,
+    simulate: bool = False,
+    trials: Typed | None = None,
+    seed: Typed | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Sweep:
+    """`evaluate` over one or two ranges, such as {"n": "100:1e6:log20", "sigma": [0.5, 1]}.
+
+    With `simulate`, each point also gets the numbers that `simulate` gives there with this seed.
+    A point that fails keeps its rows, with the reason, unless the input is bad at every point.
+    """
+    problem = _with_dimension(problem, vary)
+    ranges = tuple(_whole_dimensions(found, problem) for found in parse_ranges(vary, problem))
+    chosen = catalog.checked_ids(theorems, catalog.all_ids())
+    if not simulate and (trials, seed) != (None, None):
+        raise InputError("--trials and --seed go with --simulate")
+    task = Task(
+        problem=problem,
+        names=tuple(found.name for found in ranges),
+        evaluating={"theorems": chosen, "c1": c1, "c2": c2, "budget": budget},
+        simulating={"trials": trials, "seed": seed or 0} if simulate else None,
+        workers=local_workers(jobs=jobs, scheduler=scheduler),
+    )
+    places = list(product(*(found.values for found in ranges)))
+    done = 0
+
+    def advance(point: Point | None) -> None:
+        nonlocal done
+        done += point is not None
+        if progress is not None:
+            progress(done, len(places))
+
+    advance(None)
+    work = partial(compute_point, task)
+    mapped = ordered_map(work, places, jobs=jobs, scheduler=scheduler, on_value=advance)
+    errors = [point.error for point in mapped.values if isinstance(point.error, InputError)]
+    if len(errors) == len(places):
+        raise errors[0]
+    ids = dict.fromkeys(name for point in mapped.values for name in point.entries)
+    return Sweep(
+        problem=problem,
+        ranges=ranges,
+        points=tuple(mapped.values),
+        ids=tuple(ids or chosen or catalog.all_ids()),
+        c1=str(c1),
+        c2=str(c2),
+        simulate=simulate,
+        interrupted=mapped.interrupted,
+    )
