@@ -104,6 +104,8 @@ def _note(sweep: Sweep, point: Point, theorem_id: str, subject: str) -> Line:
             verdict = "not refuted"
         count = f", {tested.violations} above it" * bool(tested.violations)
         notes.append(Styled(verdict + count, "bad" if verdict == "contradicted" else "faint"))
+    if tested.tightness is not None and len(sweep.ranges) > 1:
+        notes.append(("tightness ", number(tested.tightness, 5)))
     return joined(notes, "; ")
 
 
@@ -114,9 +116,10 @@ def _result(sweep: Sweep, labels: Labels, theorem_id: str) -> Document:
         ("bound", [_bound(point, theorem_id) for point in points]),
         ("leading", [number(point[theorem_id].leading) for point in points]),
         ("split", [whole(point[theorem_id].split) for point in points]),
-        ("tightness", [number(point.tested(theorem_id).tightness, 5) for point in points]),
-        ("note", [_note(sweep, point, theorem_id, theorem.on) for point in points]),
     ]
+    if len(sweep.ranges) == 1:  # a grid has no room for the column, and says it in the note
+        columns.append(("tightness", [number(p.tested(theorem_id).tightness, 5) for p in points]))
+    columns.append(("note", [_note(sweep, point, theorem_id, theorem.on) for point in points]))
     title = f"{theorem_id}{origin}, on the {subject_text(sweep, theorem.on)}"
     return [Heading(title), _table(sweep, labels, columns)]
 
@@ -177,7 +180,7 @@ def _legend(sweep: Sweep) -> Paragraph:
 
 
 def document(sweep: Sweep) -> Document:
-    labels = list(product(*(short_values(found, longest=10, digits=6) for found in sweep.ranges)))
+    labels = list(product(*(short_values(found, longest=9, digits=6) for found in sweep.ranges)))
     labels = labels[: len(sweep.points)]
     blocks = problem_blocks(sweep.problem, omit=[found.name for found in sweep.ranges])
     if sweep.points:

@@ -131,7 +131,7 @@ def _row(
         row[0].set_yticks([])
     scale.refine_ticks(row[0].yaxis)
     handles = [entry for group in entries for entry in group] + _absent(found)
-    style.legend_beside(row[-1], handles, setting(sweep))
+    style.legend_beside(row[-1], handles, setting(sweep, shown))
 
 
 def draw(sweep: Sweep, shown: frozenset[str]) -> Figure:

@@ -19,7 +19,7 @@ from boundcalc.report.plots.series import Series, all_series, setting, subjects
 from boundcalc.report.sweep import subject_text
 from boundcalc.studies.sweep import Sweep
 
-_COLUMNS = 3
+_COLUMNS = 4
 _COLORS = "viridis"
 _HATCHED: dict[str, Any] = {"edgecolor": "white", "hatch": "////"}
 _CROSS: dict[str, Any] = {"linestyle": "none", "marker": "x", "color": style.VERMILION}
@@ -108,7 +108,8 @@ def draw(sweep: Sweep, shown: frozenset[str]) -> Figure:
         found = all_series(sweep, subject, shown)
         blocks[subject] = [s for s in found if s.is_bound or not s.is_empty] or found[:1]
     rows = [math.ceil(len(panels) / _COLUMNS) for panels in blocks.values()]
-    figure = style.new_figure(height=0.6 + 2.1 * sum(rows))
+    columns = min(_COLUMNS, max(map(len, blocks.values())))
+    figure = style.new_figure(height=0.6 + 2.2 * sum(rows), width=max(5.5, 1.4 + 1.85 * columns))
     parts = figure.subfigures(len(rows), height_ratios=rows, squeeze=False).ravel()
     entries = {
         entry.get_label(): entry
@@ -116,6 +117,6 @@ def draw(sweep: Sweep, shown: frozenset[str]) -> Figure:
         for entry in _block(part, sweep, subject, panels)
     }
     figure.legend(
-        handles=entries.values(), title=setting(sweep), loc="outside lower center", ncols=4
+        handles=entries.values(), title=setting(sweep, shown), loc="outside lower center", ncols=4
     )
     return figure

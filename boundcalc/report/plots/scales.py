@@ -98,7 +98,8 @@ def range_scale(found: Range) -> Scale | None:
 
 
 def value_labels(found: Range) -> list[str]:
-    return [literal(value.text) for value in short_values(found, longest=5, digits=3)]
+    longest = 7 if any("/" in value.text for value in found.values) else 4
+    return [literal(value.text) for value in short_values(found, longest=longest, digits=3)]
 
 
 def label_cells(axis: Axis, found: Range, *, most: int = _MOST_TICKS) -> None:

@@ -50,10 +50,14 @@ def subjects(sweep: Sweep, shown: frozenset[str]) -> list[str]:
     return list(dict.fromkeys(["risk"] * ("plug-in" in shown) + found))
 
 
-def setting(sweep: Sweep) -> str:
-    """The norm, and δ unless it varies."""
+def setting(sweep: Sweep, shown: frozenset[str]) -> str:
+    """The norm, and δ if it is fixed and some curve depends on it."""
     fixed = all(found.name != "delta" for found in sweep.ranges)
-    delta = f", δ = {style.literal(sweep.problem.delta.text)}" if fixed else ""
+    delta = (
+        f", δ = {style.literal(sweep.problem.delta.text)}"
+        if fixed and shown - {"mean", "plug-in"}
+        else ""
+    )
     return style.norm_name(sweep.problem) + delta
 
 

@@ -26,7 +26,8 @@ NOISE_LABEL, NULL_RISK_LABEL = "Bayes risk σ²", "null risk L(0)"
 BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 PURPLE, SKY, PALE = "#cc79a7", "#56b4e9", "0.92"
 
-_SYMBOLS = {"sigma": "σ", "delta": "δ", "ball": "B", "split": "split k"}
+_GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu rho sigma tau"
+_SYMBOLS = dict(zip(_GREEK.split(), "αβγδεηθκλμνρστ", strict=True), ball="B", split="split k")
 _MOST_CHARACTERS = 24
 _SETTINGS = {
     "font.size": 9,
@@ -79,7 +80,8 @@ def literal(text: str) -> str:
 
 
 def symbol(name: str) -> str:
-    return _SYMBOLS.get(name, literal(name))
+    """A varied name as a paper would write it: lambda is λ, and d_over_n is d/n."""
+    return "/".join(_SYMBOLS.get(part, part) for part in literal(name).split("_over_"))
 
 
 def norm_name(problem: Problem) -> str:
