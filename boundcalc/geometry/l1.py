@@ -17,7 +17,7 @@ from boundcalc.geometry.base import (
 from boundcalc.geometry.excess import SoftThreshold
 from boundcalc.geometry.maximum import Maximum
 from boundcalc.model.curve import Diverges
-from boundcalc.model.numbers import Measured, mp
+from boundcalc.model.numbers import Measured, log_float, mp
 from boundcalc.model.spectrum import Spectrum
 from boundcalc.model.tail import Atoms, Tail
 
@@ -33,7 +33,7 @@ class DiagonalL1(DiagonalGeometry):
 
         Those t are found from the atoms themselves, so the two are refined in turn.
         """
-        levels = [1.0]
+        levels = [1.0, 1 + log_float(self.tail.rank) if self.tail.rank < mp.inf else 1.0]
         for _ in range(12):
             atoms = self.tail.contenders(levels)
             if atoms.coarse is None:
@@ -41,7 +41,7 @@ class DiagonalL1(DiagonalGeometry):
             law = Maximum(atoms)
             digits = 3 + min(10, int(np.log10(max(1.0, atoms.log_weights.max()))))
             found = [law.crossing(target, digits)[1] ** 2 / 2 for target in log_intensities]
-            if np.allclose(found, levels, rtol=10.0 ** (1 - digits)):
+            if len(found) == len(levels) and np.allclose(found, levels, rtol=10.0 ** (1 - digits)):
                 return atoms
             levels = found
         raise ComputationError("the law of the largest coordinate did not settle")

@@ -107,7 +107,9 @@ class Maximum:
             return weights @ self._deviations / weights.sum(axis=-1)
 
         winner = mean(logs)
-        noise = 4e-16 * abs(self._log_counts) * np.sign(self._deviations - winner[..., None])
+        # Beyond exp(1e13) coordinates, t itself is too coarse to tell close rivals apart.
+        rounding = np.where(self._log_counts > 1e13, 1e-13, 4e-16) * abs(self._log_counts)
+        noise = rounding * np.sign(self._deviations - winner[..., None])
         return _log_sum(logs), winner, abs(mean(logs + noise) - mean(logs - noise))
 
     def winner_mean(self) -> tuple[float, float]:

@@ -81,7 +81,7 @@ def _panel(node: Node, first: Count, last: Count) -> Panel:
         fine_nodes, weights = None, np.full(int(length) + 1, 1 / (int(length) + 1))
         offsets = list(range(int(length) + 1))
     else:
-        places, weights = uniform_rules(float(length + 1) if length < 2**30 else math.inf)
+        places, weights = uniform_rules(float(length + 1) if length < 2**53 else math.inf)
         fine_nodes = FINE
         offsets = [0 if x == 0 else length if x == 1 else wide.mpf(x) * length for x in places]
     if last < 1e200:

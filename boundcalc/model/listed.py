@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from boundcalc.errors import InputError
 from boundcalc.model.curve import quick_values
 from boundcalc.model.numbers import Count, Floats, Measured, Real, log_float, mp
 from boundcalc.model.panels import FINE, Panel, Power, Summand, gauss_rule, panel_sum, refined
 from boundcalc.model.profiles import Formula, Stretch
-from boundcalc.model.runs import Nodes, Run, Scales, checked_pieces, panel_nodes
+from boundcalc.model.runs import Nodes, Run, Scales, panel_nodes
 
 _EXACT = 64  # a panel of so few variances keeps them all
 _CHUNK = 2**15
@@ -21,10 +22,12 @@ def _log_variances(stretch: Stretch) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         if not isinstance(variance, Formula):
             return np.log(variance.values(0, stretch.count))
-        checked_pieces(variance, stretch.count)
         values, good = quick_values(variance.node, np.arange(1.0, stretch.count + 1))
         logs = np.log(values)
-    logs[~good] = [log_float(variance.at(int(place) + 1)) for place in np.flatnonzero(~good)]
+    for place in map(int, np.flatnonzero(~good | (values < 0))):
+        if (value := variance.at(place + 1)) < 0:
+            raise InputError(f"{variance.description} is negative at {variance.where(place + 1)}")
+        logs[place] = log_float(value)
     return logs
 
 

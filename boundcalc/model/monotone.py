@@ -10,6 +10,7 @@ from boundcalc.model.expression import Node, as_exponential, derivative, log_der
 from boundcalc.model.numbers import Count, as_count, wide
 
 _MOST_PROOFS = 400
+_MOST_PIECES = 16
 _FEW = 8  # so few coordinates are compared one by one
 
 
@@ -121,6 +122,8 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
         index = intervals().mpf([first, last])
         return _proved(node, lambda part: enclose(part, index))
 
+    if count == 1:
+        return (Piece(1, 1, 0),)
     if (direction := on(1, count)) is not None:
         return (Piece(1, count, direction),)
     farthest = _far_piece(node, count)
@@ -130,7 +133,10 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
     pieces: list[Piece] = []
     for _ in range(_MOST_PROOFS):
         if not pending:
-            return _joined(pieces + ([farthest] if farthest else []))
+            joined = _joined(pieces + ([farthest] if farthest else []))
+            if len(joined) <= _MOST_PIECES:
+                return joined
+            break
         first, last = pending.pop()
         if (direction := on(first, last)) is not None:
             pieces.append(Piece(first, last, direction))

@@ -80,7 +80,7 @@ class Exceedance:
 
     def allowed_error(self, whole: Real, panel: "Panel") -> Real:
         # The sum matters only near 1, and a factor f in it moves the level by log f / log(count).
-        factor = mp.expm1(10 * _TOLERANCE * max(1.0, float(panel.log_counts.max())))
+        factor = mp.expm1(10 * _TOLERANCE * max(1.0, float(panel.log_counts.min())))
         return (1 + whole) * (factor if whole < 1e6 else max(factor, 0.5))
 
 

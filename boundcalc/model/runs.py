@@ -15,7 +15,7 @@ import numpy as np
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.model import curve, far
 from boundcalc.model import expression as tree
-from boundcalc.model.enclosure import ends
+from boundcalc.model.enclosure import Undefined, ends
 from boundcalc.model.monotone import OrderUnknown, Piece, middle, monotone_pieces
 from boundcalc.model.numbers import (
     Count,
@@ -190,6 +190,10 @@ class FormulaRun(Run):
         return self.offset + np.arange(skip) + (self.count - skip if self.rising else 0)
 
 
+class Unordered(InputError):
+    """A formula that could not be cut into a few monotone pieces."""
+
+
 def _first_negative(variance: Formula, piece: Piece) -> Count | None:
     """Where a monotone piece is first negative, if it ever is."""
     if variance.at(piece.first) < 0:
@@ -221,10 +225,12 @@ def checked_pieces(variance: Formula, count: Count) -> tuple[Piece, ...]:
     try:
         pieces = monotone_pieces(variance.node, count)
         negatives = [_first_negative(variance, piece) for piece in pieces]
+    except Undefined as cause:
+        raise InputError(f"{variance.description} {cause} at some i") from None
     except OrderUnknown:
         negatives = [place for place, value in signs.items() if value < 0]
         if not negatives:
-            raise InputError(
+            raise Unordered(
                 f"could not establish where {variance.description} rises and where it falls, "
                 "so its largest values are unknown. Write it as blocks that each do only one"
             ) from None

@@ -19,8 +19,10 @@ from boundcalc.model.profiles import (
     aligned,
     listed_blocks,
 )
-from boundcalc.model.runs import FlatRun, Run, formula_runs
+from boundcalc.model.runs import FlatRun, Run, Unordered, formula_runs
 from boundcalc.model.tail import Tail
+
+_MOST_SORTED = 10_000  # a formula with no provable order is listed and sorted, up to this count
 
 
 def _runs(stretch: Stretch, offset: Count) -> list[Run]:
@@ -28,7 +30,11 @@ def _runs(stretch: Stretch, offset: Count) -> list[Run]:
         value = stretch.variance.constant
         return [FlatRun(stretch.count, offset, value, stretch.signal)] if value else []
     if isinstance(stretch.variance, Formula) and not isinstance(stretch.signal, Listed):
-        return formula_runs(stretch, offset)
+        try:
+            return formula_runs(stretch, offset)
+        except Unordered:
+            if stretch.count > _MOST_SORTED:
+                raise
     run = ListedRun(stretch, offset)
     return [run] if run.count else []
 
