@@ -20,6 +20,7 @@ _EXPORTS = {
     "analysis.widths": ["width", "Widths"],
     "errors": ["BoundcalcError", "ComputationError", "InputError"],
     "geometry.base": ["Body", "DiagonalGeometry", "Geometry", "Norm"],
+    "geometry.custom": ["CustomNorm", "CustomSet"],
     "geometry.registry": ["register_norm"],
     "inputs.problems": ["problem"],
     "inputs.recipes": ["list_recipes", "load_recipe", "Recipe"],

@@ -30,6 +30,7 @@ class Sampling:
     log_failure: float = -7.0
     pilot: bool = False
     budget: int = DEFAULT_BUDGET
+    seed: int = 0
 
 
 class OverBudget(ComputationError):

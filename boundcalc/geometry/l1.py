@@ -14,6 +14,7 @@ from boundcalc.geometry.base import (
     Sampling,
     on_both_rules,
 )
+from boundcalc.geometry.dense import DenseL1
 from boundcalc.geometry.excess import SoftThreshold
 from boundcalc.geometry.maximum import Maximum
 from boundcalc.model.curve import Diverges
@@ -93,11 +94,11 @@ class L1(Norm):
 
     def geometry(self, tail: Tail, sampling: Sampling) -> Geometry:
         if tail.spectrum.basis is not None:
-            raise ComputationError("the ℓ1 geometry needs a diagonal Σ")
+            return DenseL1(tail, sampling)
         return DiagonalL1(tail, sampling)
 
     def of_signal(self, spectrum: Spectrum) -> Measured:
         return spectrum.signal_squares.power_sum(Fraction(1, 2))
 
     def features(self, spectrum: Spectrum) -> frozenset[str]:
-        return frozenset({"norm", "excess-draws"} if spectrum.basis is None else {"norm"})
+        return frozenset({"norm", "excess-draws" if spectrum.basis is None else "sampled"})

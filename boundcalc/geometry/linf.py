@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import INFINITE, DiagonalGeometry, Geometry, Norm, Sampling
+from boundcalc.geometry.dense import DenseLinf
 from boundcalc.geometry.excess import Clip
 from boundcalc.geometry.quantiles import deviation, tighter
 from boundcalc.model.numbers import Floats, Measured, mp
@@ -68,11 +68,11 @@ class Linf(Norm):
 
     def geometry(self, tail: Tail, sampling: Sampling) -> Geometry:
         if tail.spectrum.basis is not None:
-            raise ComputationError("the ℓ∞ geometry needs a diagonal Σ")
+            return DenseLinf(tail, sampling)
         return DiagonalLinf(tail, sampling)
 
     def of_signal(self, spectrum: Spectrum) -> Measured:
         return Measured(mp.sqrt(spectrum.signal_squares.largest), "exact")
 
     def features(self, spectrum: Spectrum) -> frozenset[str]:
-        return frozenset({"norm", "excess-draws"} if spectrum.basis is None else {"norm"})
+        return frozenset({"norm", "excess-draws" if spectrum.basis is None else "sampled"})

@@ -1,12 +1,16 @@
 """`problem`: joins a recipe, the user's options and the defaults into one statement."""
 
+import dataclasses
+import re
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
 from boundcalc.errors import InputError
 from boundcalc.geometry.base import Body, Norm
+from boundcalc.geometry.lp import Lp
 from boundcalc.geometry.registry import find_norm
+from boundcalc.geometry.sets import Hull, Simplex
 from boundcalc.inputs import arrays
 from boundcalc.inputs.recipes import Recipe, load_recipe
 from boundcalc.model.covariance import Covariance, Numbers
@@ -47,8 +51,20 @@ def _merged(recipe: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, 
 
 
 def _body(settings: Mapping[str, Any]) -> Body:
-    norm = settings.get("norm", "l2")
-    return norm if isinstance(norm, Body) else find_norm(str(norm))
+    body = settings.get("norm", "l2")
+    if "hull" in settings:
+        body = Hull(arrays.read_points(settings["hull"]))
+    elif settings.get("simplex"):
+        body = Simplex()
+    elif not isinstance(body, Body):
+        body = find_norm(str(body))
+    ball = parse_expression(settings.get("ball", "1"), "the ball's radius")
+    if LEAST_NORM_BOUND in ball.node.names and not isinstance(body, Norm):
+        raise InputError(
+            f"Bmin is a bound on the norm of ŵ, and the set {body.name!r} has no norm. "
+            "Give -B a number, which scales the set"
+        )
+    return body
 
 
 def _spectrum(settings: Mapping[str, Any]) -> tuple[Block, ...] | Covariance:
@@ -83,6 +99,14 @@ def _fallback(body: Body) -> Recipe:
     """The problem for someone who states none."""
     if body.name in ("l1", "l2", "linf"):
         return load_recipe(f"junk-{body.name}")
+    if isinstance(body, Simplex):
+        return load_recipe("junk-l1")
+    if isinstance(body, Lp):
+        # As in those recipes, the junk has a width near 1 and effective ranks near n² or more.
+        count, variance = (f"({body.q})", "2") if body.q > 2 else ("2", f"({4 / body.q})")
+        spectrum = re.sub(r"\((\d+)\)", r"\1", f"5: 1; n^{count}: 1/n^{variance}")
+        junk = load_recipe("junk-l2")
+        return dataclasses.replace(junk, name="", settings={**junk.settings, "spectrum": spectrum})
     raise InputError(f"there is no default problem for {body.name}: give --spectrum and -n")
 
 

@@ -114,9 +114,13 @@ class Tail:
         """
         powers = tuple(map(Fraction, exponents))
         if powers not in self._shares:
-            scales = [(power, self.power_sum(power).value) for power in powers]
-            self._shares[powers] = self._atoms([Power(power) for power in powers], scales)
+            self._shares[powers] = self.shares_fit_for(powers, ())
         return self._shares[powers]
+
+    def shares_fit_for(self, exponents: Sequence[Fraction], summands: Sequence[Summand]) -> Atoms:
+        """As `shares`, on atoms that are accurate for the sums of those summands too."""
+        scales = [(power, self.power_sum(power).value) for power in exponents]
+        return self._atoms([*map(Power, exponents), *summands], scales)
 
     def contenders(self, levels: Sequence[float]) -> Atoms:
         """Atoms whose one row of weights holds counts, fit for the law of max λH².

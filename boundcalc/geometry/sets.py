@@ -1,0 +1,74 @@
+"""Compact sets that are not a norm's ball. Their widths hold an absolute value, so a set and
+its mirror image count together."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from boundcalc.errors import InputError
+from boundcalc.geometry.base import Body, Geometry, Sampling
+from boundcalc.geometry.dense import sampled_if_dense
+from boundcalc.geometry.l1 import L1
+from boundcalc.geometry.sampled import SampledGeometry, measured
+from boundcalc.model.covariance import Numbers
+from boundcalc.model.numbers import Floats, Measured, short
+from boundcalc.model.spectrum import Spectrum
+from boundcalc.model.tail import Tail
+
+
+class Simplex(Body):
+    """With its mirror image it spans the ℓ1 ball, whose geometry it therefore has."""
+
+    name = "simplex"
+    notes = ("The set is the simplex of all w ≥ 0 whose coordinates sum to B.",)
+
+    def geometry(self, tail: Tail, sampling: Sampling) -> Geometry:
+        return L1().geometry(tail, sampling)
+
+    def features(self, spectrum: Spectrum) -> frozenset[str]:
+        return sampled_if_dense(spectrum)
+
+
+class HullGeometry(SampledGeometry):
+    def __init__(self, tail: Tail, sampling: Sampling, points: Floats) -> None:
+        super().__init__(tail, sampling)
+        self.points = points
+        self.cost = max(self.cost, len(points))
+
+    def observe(self, vectors: Floats) -> Floats:
+        return abs(vectors @ self.points.T).max(axis=1)[None]
+
+    @cached_property
+    def radius(self) -> Measured:
+        points = self.points
+        if self.sampling.pilot and len(points) > 500:
+            points = points[np.argsort(-np.einsum("ij,ij->i", points, points))[:500]]
+        return measured(self.factor.seminorms(self.factor.to_axes(points)).max(), "exact")
+
+    @cached_property
+    def width(self) -> Measured:
+        if len(self.points) == 1:
+            return measured(math.sqrt(2 / math.pi) * self.radius.value, "exact")
+        return super().width
+
+
+class Hull(Body):
+    """The convex hull of points, one in each row."""
+
+    name = "hull"
+
+    def __init__(self, points: Numbers) -> None:
+        self.points, self.label = points.values, points.label
+        self.notes = (f"The set is B times the convex hull of {points.label}.", *points.notes)
+
+    def geometry(self, tail: Tail, sampling: Sampling) -> Geometry:
+        return HullGeometry(tail, sampling, self.points)
+
+    def features(self, spectrum: Spectrum) -> frozenset[str]:
+        count, dimension = self.points.shape
+        if dimension != spectrum.dimension:
+            hint = " Each point is a row: transpose it." if count == spectrum.dimension else ""
+            size = short(spectrum.dimension)
+            raise InputError(f"{self.label}, but Σ has dimension {size}.{hint}")
+        return frozenset({"sampled"})
