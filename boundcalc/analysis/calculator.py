@@ -23,6 +23,15 @@ _STANDING_SYMBOLS = symbols_in(*notation.STANDING, notation.FINITE_SIGNAL)
 _FEATURE_NAMES = {"norm": "a norm's ball, not another set", "euclidean": "the ℓ2 norm"}
 
 
+def _slack(theorem: Theorem, scope: Scope) -> Real:
+    """Relative room for numerical error, so that 1 + 1e-50 never comes out as 1."""
+    scaling = (notation.width, notation.least_width, notation.trace, notation.signal)
+    errors = [scope.measured[s].error for s in scaling if s in scope.measured]
+    if theorem.bound.is_Symbol:
+        return mp.mpf(scope.measured[theorem.bound].error)
+    return mp.ldexp(1, -90) + 4 * max(errors, default=0)
+
+
 class Calculator:
     def __init__(
         self, instance: Instance, constants: Constants, *, budget: int = DEFAULT_BUDGET
@@ -203,7 +212,7 @@ class Calculator:
         return dataclasses.replace(
             row,
             status="not-met" if not met else "holds" if self.constants.proved else "what-if",
-            number=bound if met else None,
+            number=bound * (1 + _slack(theorem, scope)) if met else None,
             leading=as_float(leading) if mp.isfinite(leading) else None,
             hypotheses=tuple(checks),
             values={symbol: scope.values[symbol] for symbol in used},

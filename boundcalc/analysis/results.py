@@ -1,12 +1,13 @@
 """What one result gives for one problem."""
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import sympy
 
-from boundcalc.model.numbers import Measured, Real, as_float
+from boundcalc.model.numbers import Measured, Real, as_float, mp
 from boundcalc.theorems.record import TERMS, Subject, Theorem, expanded, symbols_in
 
 Status: TypeAlias = Literal["holds", "not-met", "what-if", "failed"]
@@ -22,10 +23,19 @@ class Hypothesis:
     met: bool
     dominant: sympy.Expr | None = None  # the largest term of a left side that is too large
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unevaluated, (pickle.dumps(vars(self)),)
+
     @property
     def is_derived(self) -> bool:
         """Whether it tests a part that is defined through another part."""
         return sum(TERMS[s].definition is not None for s in symbols_in(self.relation.lhs)) > 1
+
+
+def _unevaluated(state: bytes) -> Hypothesis:
+    """Undoes `Hypothesis.__reduce__`. Plain unpickling would let sympy simplify the relation."""
+    with sympy.evaluate(False):
+        return Hypothesis(**pickle.loads(state))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,4 +102,4 @@ class Result:
     @property
     def substitutions(self) -> dict[sympy.Symbol, sympy.Float]:
         """Values for the symbols of `expression`."""
-        return {symbol: sympy.Float(value._mpf_, 30) for symbol, value in self.values.items()}
+        return {symbol: sympy.Float(mp.mpf(value), 30) for symbol, value in self.values.items()}

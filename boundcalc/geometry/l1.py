@@ -36,7 +36,8 @@ class DiagonalL1(DiagonalGeometry):
         """
         levels = [1.0, 1 + log_float(self.tail.rank) if self.tail.rank < mp.inf else 1.0]
         for _ in range(12):
-            atoms = self.tail.contenders(levels)
+            # With huge counts the sum jumps at a level, and shows its nodes only just below it.
+            atoms = self.tail.contenders([*levels, max(levels) * (1 - 1e-8)])
             if atoms.coarse is None:
                 return atoms
             law = Maximum(atoms)

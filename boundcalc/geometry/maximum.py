@@ -30,6 +30,8 @@ class Maximum:
         log_counts = atoms.log_weights[0]
         # Drop coordinates that never reach 1e-17, which the largest one exceeds all but surely.
         reach = atoms.log_ratio + np.log(2 * np.maximum(log_counts, 0) + 2000)
+        if reach.max() <= -80:
+            raise ComputationError("the largest variances of a varying block were not resolved")
         self._log_counts = log_counts[reach > -80]
         self._deviations = np.exp(atoms.log_ratio[reach > -80] / 2)
 

@@ -55,7 +55,7 @@ class ListedRun(Run):
         logs = _log_variances(stretch)
         self.offset, self.count = offset, int(np.count_nonzero(logs > -np.inf))
         self._order = np.argsort(-logs, kind="stable")[: self.count]
-        self._logs = logs[self._order]
+        self._variance, self._logs = stretch.variance, logs[self._order]
         self._panels: dict[tuple[int, int], list[Panel]] = {}
         self._squares = None
         if stretch.signal.constant != 0:
@@ -89,7 +89,11 @@ class ListedRun(Run):
         return panels
 
     def largest(self, skip: Count) -> Real:
-        return mp.exp(float(self._logs[skip]))
+        # Not from the logarithms, whose rounding would break a tie with another block.
+        place = int(self._order[skip])
+        if isinstance(self._variance, Formula):
+            return self._variance.at(place + 1)
+        return mp.mpf(float(self._variance.values(place, place + 1)[0]))
 
     def power_sum(self, skip: Count, exponent: Fraction) -> Measured:
         value, error = panel_sum(self._refined(skip, [Power(exponent)]), Power(exponent))

@@ -90,7 +90,7 @@ def _ball_title(evaluation: Evaluation, where: str) -> Line:
     least = evaluation.least_norm_bound
     if least is None or LEAST_NORM_BOUND not in evaluation.problem.names("ball"):
         return f"{title}, B = ", number(evaluation.ball, 7)
-    return f"{title}, B = ", number(evaluation.ball, 7), f" (Bmin from {least.id})"
+    return f"{title}, B ≈ ", number(evaluation.ball, 7), f" (Bmin from {least.id})"
 
 
 def _tables(evaluation: Evaluation) -> Document:

@@ -39,7 +39,7 @@ def _least_width(table: Table) -> int:
         max(len(plain(cell)) for cell in (column.title, *(row[place] for row in table.rows)))
         for place, column in enumerate(table.columns)
     ]
-    return sum(
+    return -3 + sum(
         3 + (min(width, _LEAST_PROSE) if column.align == "prose" else max(width, column.least or 0))
         for width, column in zip(widths, table.columns, strict=True)
     )
@@ -89,7 +89,21 @@ def _renderable(block: Block) -> RenderableType:
     return _table(block)
 
 
+def _fitted(block: Block, width: int) -> Document:
+    """A table with no room for its last column of prose has that listed beneath it."""
+    if (
+        not isinstance(block, Table)
+        or block.columns[-1].align != "prose"
+        or _least_width(block) <= width
+    ):
+        return [block]
+    notes = tuple((row[0], row[-1]) for row in block.rows if plain(row[-1]))
+    rest = Table(block.columns[:-1], tuple(row[:-1] for row in block.rows))
+    return [rest, Fields(notes)] if notes else [rest]
+
+
 def _lines(document: Document, width: int, colors: str | None) -> Iterator[str]:
+    document = [fitted for block in document for fitted in _fitted(block, width)]
     for place, block in enumerate(document):
         before = document[place - 1] if place else None
         hugs = isinstance(before, Heading) or (

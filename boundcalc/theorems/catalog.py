@@ -1,5 +1,6 @@
 """All statements, by id."""
 
+import copyreg
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +12,14 @@ from boundcalc.theorems.conditions import CONDITION_SETS, ConditionSet
 from boundcalc.theorems.record import Theorem
 
 RECORDS: list[Theorem] = [*paper.RESULTS, *sharp.RESULTS]
+
+
+def _record_at(place: int) -> Theorem:
+    return RECORDS[place]
+
+
+# By reference, since sympy would reorder a record's terms on the way to another process.
+copyreg.pickle(Theorem, lambda record: (_record_at, (RECORDS.index(record),)))
 
 
 def all_ids() -> list[str]:

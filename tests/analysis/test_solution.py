@@ -1,0 +1,83 @@
+import math
+
+import pytest
+from scipy import optimize
+
+import boundcalc
+from boundcalc import InputError
+
+LEVEL = math.log(20)
+
+
+def solve(theorem, *, target=None, max_n=10**30, budget=10**7, **options):
+    problem = boundcalc.problem(**options)
+    return boundcalc.solve(problem, theorem, target=target, max_n=max_n, budget=budget)
+
+
+@pytest.mark.parametrize("k", [0, 5])
+def test_the_first_n_of_theorem_1(k):
+    found = solve("theorem-1", split=k, ball=1)
+    assert (found.n, found.n_max) == (math.ceil((66 * (LEVEL**0.5 + k**0.5)) ** 2), None)
+
+
+@pytest.mark.parametrize("d", [10**9, 7_000_000])
+def test_a_fixed_dimension_gives_a_window(d):
+    # At the smaller d the window is narrower than the steps between the first probes.
+    def room(n):
+        return 1 - 64 * (math.sqrt(LEVEL / d) + math.sqrt(LEVEL / n) + n / (d - 0.5))
+
+    peak = (d * math.sqrt(LEVEL) / 2) ** (2 / 3)
+    found = solve("theorem-4", d=d)
+    assert found.n == math.ceil(optimize.brentq(room, 1, peak))
+    assert found.n_max == pytest.approx(math.floor(optimize.brentq(room, peak, d)), rel=1e-6)
+
+
+def test_a_target():
+    def bound(n):
+        gamma = 66 * (math.sqrt(LEVEL) / n + math.sqrt(LEVEL / n) + math.sqrt(5 / n))
+        epsilon = 64 * (math.sqrt(LEVEL) / n + math.sqrt(LEVEL / n) + 1 / n)
+        return (1 + gamma) * (1 + epsilon) * (1 + n**-0.5) ** 2
+
+    found = solve("theorem-5", target=1.01)
+    assert found.n == pytest.approx(optimize.brentq(lambda n: bound(n) - 1.01, 1e6, 1e12), rel=1e-6)
+    assert found.result.bound <= 1.01
+
+
+@pytest.mark.parametrize(
+    ("theorem", "options", "cause"),
+    [
+        ("theorem-5", {"target": 0.9}, "at n = 1e30, where the bound is 1.000001"),
+        ("theorem-5", {"max_n": 5000}, "No n up to 5000"),
+        ("theorem-4", {"delta": 0.3, "max_n": 10**9}, "δ = 0.3 > 1/4"),
+        ("theorem-4", {"spectrum": "10*n: 1/n"}, "n/R"),
+    ],
+)
+def test_no_solution_says_why(theorem, options, cause):
+    found = solve(theorem, **options)
+    assert found.n is None and cause in found.reason
+
+
+def test_sizes_at_which_the_problem_is_invalid_are_passed_over():
+    assert solve("theorem-1", spectrum="n^2: 1", signal="10^10: 1", ball=1).n == 10**5
+
+
+def test_a_failed_computation_is_no_end_of_a_window():
+    found = solve("sharp-norm", norm="l1", d="10^9", budget=10**6)
+    assert found.n == 1 and found.unknown and "--budget" in found.reason
+    assert found.n_max is None
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"spectrum": "m: 1"}, "uses m"), ({"delta": 2}, "delta"), ({"max_n": 0}, "--max-n")],
+)
+def test_bad_input(options, cause):
+    with pytest.raises(InputError, match=cause):
+        solve("theorem-5", **options)
+
+
+def test_the_command(cli):
+    run = cli("solve", "--theorem", "theorem-1", "-B", 1, "--format", "json")
+    assert (run.status, run.json["n"], run.json["n_max"]) == (0, 13050, None)
+    assert "holds from n = 13050" in cli("solve", "--theorem", "theorem-1").words
+    assert "unproved constants" in cli("solve", "--c1", 1).words

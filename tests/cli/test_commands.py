@@ -1,0 +1,140 @@
+import csv
+import io
+import subprocess
+import sys
+
+import pytest
+
+import boundcalc
+
+
+@pytest.mark.parametrize("norm", ["l1", "l2", "linf"])
+def test_a_bare_eval_shows_theorems_that_hold(cli, norm):
+    document = cli("eval", "--norm", norm, "--format", "json").json
+    assert (document["format"], document["version"]) == (1, boundcalc.__version__)
+    assert document["problem"]["n"] == 10**6 and "delta" in document["problem"]["defaults"]
+    assert len(document["results"]) == (11 if norm == "l2" else 7)
+    for row in document["results"]:
+        assert row["status"] == "holds" and row["methods"].keys() <= row["quantities"].keys()
+        assert all(hypothesis["met"] for hypothesis in row["hypotheses"])
+
+
+@pytest.mark.parametrize("extra", ["", "-n 1000", "--explain", "--c1 2", "-d exp(10^9) -n 1e9"])
+def test_the_table_fits_80_columns_and_ends_with_the_answer(cli, extra):
+    run = cli("eval", *extra.split())
+    assert run.status == 0 and "\x1b" not in run.out
+    assert max(map(len, run.out.splitlines())) <= 80
+    assert "uarantee" in run.out.split("\n\n")[-1]
+
+
+def test_the_answer_says_whether_it_beats_nothing(cli):
+    assert "by sharp-risk; it beats w = 0 (2)." in cli("eval", "-n", 1000).out
+    assert "it does not beat w = 0" in cli("eval", "isotropic").words
+
+
+def test_explain_puts_the_numbers_in(cli):
+    words = cli("eval", "--theorem", "corollary-2", "-B", 1100, "--explain").words
+    assert "(1 + 0.261929) × 1100² × 1/(1e6) ≤ 1.526934" in words
+    assert "theorem-5" not in words
+
+
+def test_no_number_looks_like_a_bound_where_a_hypothesis_fails(cli):
+    run = cli("eval", "--theorem", "theorem-5", "-n", 1000, "--explain")
+    assert "There is no bound" in run.out and "With probability" not in run.out
+
+
+def test_width(cli):
+    found = cli("width", "--spectrum", "1: 4; 3: 1", "--format", "json").json["quantities"]
+    expected = {"rad": 2, "trace": 7, "r_B": 7 / 4, "R_B": 49 / 19}
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert found["r_B"] - 1 <= found["r"] <= found["r_B"]
+    huge = cli("width", "-d", "exp(10^6)", "--format", "json").json["quantities"]
+    assert huge["trace"].startswith("3.0332153968") and huge["trace"].endswith("e+434294")
+    assert cli("width", "-d", "inf", "--format", "json").json["quantities"]["width"] == "inf"
+
+
+def test_csv_has_a_row_for_each_result(cli):
+    rows = list(csv.DictReader(io.StringIO(cli("eval", "-n", 1000, "--format", "csv").out)))
+    assert len(rows) == 11
+    assert all(
+        (row["status"] == "holds") == bool(row["bound"]) != bool(row["reason"]) for row in rows
+    )
+
+
+def test_a_failed_sum_fails_the_rows(cli):
+    spectrum = "inf: exp(-log(log(i+2))/2)/i^(1 + exp(-1000))"
+    run = cli("eval", "--spectrum", spectrum, "-n", 9, "--format", "json")
+    assert run.status == 1
+    assert {(row["status"], row["bound"]) for row in run.json["results"]} == {("failed", None)}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--delta 0", "between 0 and 1"),
+        ("--delta 1", "between 0 and 1"),
+        ("--sigma -1", "negative"),
+        ("--sigma nan", "not a number"),
+        ("--sigma 1/0", "divides by zero"),
+        ("--sigma log(0)", "logarithm"),
+        ("--sigma 9^9^9^9", "too large"),
+        ("--sigma 2^(n^50)", "too large"),
+        ("--sigma Bmin", "cannot use Bmin"),
+        ("--sigma a --set a=b --set b=a", "through itself"),
+        ("--sigma a --set a=b*b*b --set b=a*a*a --set c=1", "no expression uses"),
+        ('--sigma __import__("os")', "not allowed"),
+        ("-n 0", "from 1"),
+        ("-n 2.5", "whole number"),
+        ("-n 1e999999999999", "from 1"),
+        ("-n 2*n", "cannot use n"),
+        ("-d 10", "-n"),
+        ("-d 10 -n 5 --split 11", "beyond the rank"),
+        ("-d 10 -n 5 --split 1.5", "whole number"),
+        ("-d 10 -n 5 --signal 11:1", "signal has 11"),
+        ("-d 10 -n 5 --spectrum 3:1", "keep one"),
+        ("-n 5 --spectrum inf:1/i-10^-20", "negative at i = 1e+20"),
+        ("-B -1", "negative"),
+        ("-B Bmin-10^9", "negative"),
+        ("-B 2*bmin", "Did you mean 'Bmin'"),
+        ("--set a", "NAME=VALUE"),
+        ("--set n=5", "-n"),
+        ("--c1 -3", "negative"),
+        ("--norm lone", "no norm"),
+        ("--theorem theorem-9", "no result"),
+        ("--standalone", "--format latex"),
+        ("bartlet", "Did you mean 'bartlett'"),
+        ("missing.toml", "cannot read"),
+    ],
+)
+def test_bad_input_gets_one_message_and_loses_nothing(cli, tmp_path, arguments, cause):
+    kept = tmp_path / "kept.txt"
+    kept.write_text("earlier work")
+    run = cli("eval", *arguments.split(), "-o", kept)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert cause in run.err
+    assert list(tmp_path.iterdir()) == [kept] and kept.read_text() == "earlier work"
+
+
+def test_output_to_a_file(cli, tmp_path):
+    assert cli("eval", "-o", tmp_path / "out.txt").out == ""
+    assert (tmp_path / "out.txt").read_text(encoding="utf-8") == cli("eval").out
+    assert "no folder" in cli("eval", "-o", tmp_path / "none" / "out.txt").err
+
+
+def test_version(cli):
+    assert cli("--version").out == f"boundcalc {boundcalc.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], {"numpy", "sympy"}), (["eval"], {"scipy.stats", "matplotlib", "joblib"})],
+)
+def test_heavy_imports_wait_until_they_are_needed(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "boundcalc", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.split("|")[-1].strip() for line in log.splitlines()}
+    assert "typer" in imported and not imported & unwanted
+
+
+def test_every_export_exists():
+    assert all(callable(getattr(boundcalc, name)) for name in boundcalc.__all__)

@@ -1,0 +1,70 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import boundcalc
+from boundcalc.geometry import excess
+from boundcalc.geometry.base import OverBudget
+from boundcalc.geometry.excess import Clip, SoftThreshold, order_for, sampled_quantile
+
+
+def tail(spectrum):
+    return boundcalc.problem(spectrum=spectrum, n=1).bind().spectrum.split(0)
+
+
+def plain_psi(kind, scores, variances, q):
+    """ψ from the whole of H and the true variances, with the threshold found by search."""
+    roots = np.sqrt(variances)
+
+    def inverse_square(log_threshold):
+        if kind is SoftThreshold:
+            v = np.maximum(roots * scores - math.exp(log_threshold), 0) / variances
+        else:
+            v = np.minimum(scores / roots, math.exp(log_threshold))
+        size = v.sum() if kind is SoftThreshold else v.max()
+        return (
+            ((scores @ (roots * v)) ** 2 - q * variances @ v**2) / (q * size**2) if size else -1e9
+        )
+
+    grid = np.linspace(-5, 5, 21)
+    start = grid[np.argmax([inverse_square(point) for point in grid])]
+    best = optimize.minimize_scalar(lambda t: -inverse_square(t), bounds=(start - 0.5, start + 0.5))
+    return (-best.fun) ** -0.5
+
+
+@pytest.mark.parametrize("kind", [SoftThreshold, Clip])
+@pytest.mark.parametrize("spectrum", ["2: 1; 1500: 1/50", "400: i^-0.7"])
+def test_the_law_of_psi_and_its_bound(kind, spectrum):
+    random, q, rest = np.random.default_rng(3), 30.0, tail(spectrum)
+    variances = rest.variances()
+    plain = [
+        plain_psi(kind, abs(random.standard_normal(len(variances))), variances, q)
+        for _ in range(300)
+    ]
+    directions = kind(rest, q, steps=600)
+    quick = directions.draw(random, 2000, directions.sizes())
+    assert stats.ks_2samp(plain, quick).pvalue > 1e-3
+    bound = float(sampled_quantile(kind, rest, q, math.log(0.1), 10**7).value)
+    assert np.quantile(plain, 0.85) < bound < 1.1 * max(plain)
+
+
+def test_the_largest_of_a_huge_block():
+    largest = excess._largest(np.random.default_rng(0), 3000, 10**50, 3)[:, 0]
+    assert stats.kstest(1e50 * 2 * stats.norm.sf(largest), "expon").pvalue > 1e-3
+
+
+@pytest.mark.parametrize(("draws", "level"), [(458, 0.01), (459, 0.01), (3672, 0.01), (90, 0.18)])
+def test_the_order_statistic_is_the_last_safe_one(draws, level):
+    order = order_for(draws, level)
+    assert stats.binom.cdf(order - 1, draws, level) <= level < stats.binom.cdf(order, draws, level)
+    assert (order == 0) == (draws == 458)
+
+
+def test_the_budget_that_is_named_is_enough():
+    arguments = SoftThreshold, tail("10^9: 1"), 100.0, math.log(0.01)
+    with pytest.raises(OverBudget) as refusal:
+        sampled_quantile(*arguments, 1000)
+    needed = float(str(refusal.value).split("--budget ")[1].split(",")[0])
+    assert sampled_quantile(*arguments, int(needed)) == sampled_quantile(*arguments, 10**9)
