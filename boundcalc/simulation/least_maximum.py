@@ -1,7 +1,5 @@
 """The least-ℓ∞ interpolator: a linear program over the few weights that are not at ±‖w‖∞."""
 
-from itertools import islice
-
 import numpy as np
 
 from boundcalc.errors import ComputationError
@@ -19,36 +17,47 @@ from boundcalc.simulation.programs import (
 )
 
 _NORM = LpNorm(np.inf)
+_ROUNDS = 4
 
 
 def least_maximum(matrix: Array, target: Array) -> Solution:
-    """min ‖w‖∞ subject to matrix·w = target, checked against all columns."""
-    rows = len(target)
-    start = list(islice(newton_path(matrix, target, _NORM), 2))
-    if not start:
-        raise ComputationError("the equations are singular to working precision")
+    """min ‖w‖∞ subject to matrix·w = target, checked against all columns.
+
+    Newton's method on a smoothed problem tells which weights are free. If the linear program shows
+    that guess to be too rough, it goes on to a closer one.
+    """
     scales = row_lengths(matrix)
     column_lengths = np.sqrt(np.einsum("ij,ij,i->j", matrix, matrix, scales**-2.0))
     column_lengths[column_lengths == 0] = 1
-    scores = start[-1].dual @ matrix
+    for guess in newton_path(matrix, target, _NORM):
+        solution = _finish(matrix, target, guess, scales, column_lengths)
+        if solution is not None:
+            weights = onto_constraints(matrix, target, solution.weights)
+            return certified(matrix, target, Solution(weights, solution.dual), _NORM)
+    raise ComputationError("no working set gave the least ℓ∞ norm")
+
+
+def _finish(
+    matrix: Array, target: Array, guess: Solution, scales: Array, column_lengths: Array
+) -> Solution | None:
+    rows = len(target)
+    scores = guess.dual @ matrix
     signs = np.where(scores < 0, -1.0, 1.0)
-    closeness = -np.abs(scores) / column_lengths
-    # The set of free weights only grows, so this ends.
-    free = np.union1d(largest(closeness, 2 * rows + 8), _inside(start[-1].weights, rows))
-    while True:
+    undecided = largest(-np.abs(scores) / column_lengths, 2 * rows + 8)
+    free = np.union1d(undecided, largest(-np.abs(guess.weights), rows))
+    free = np.union1d(free, np.flatnonzero(column_lengths > 0.2)[: 2 * rows])  # Too heavy to tie.
+    for _ in range(_ROUNDS):
         signs[free] = 0
         solution = _solve_restricted(matrix, target, signs, free, scales)
         scores = solution.dual @ matrix
-        disagreement = np.maximum(-signs * scores, 0)
-        if disagreement.sum() <= 1e-11 * np.abs(scores).sum():
-            weights = onto_constraints(matrix, target, solution.weights)
-            return certified(matrix, target, Solution(weights, solution.dual), _NORM)
-        closeness = np.where(signs == 0, -np.inf, -signs * scores / column_lengths)
-        free = np.union1d(free, largest(closeness, rows // 2 + 8))
-
-
-def _inside(weights: Array, count: int) -> Indices:
-    return largest(-np.abs(weights), count)
+        gap = 2 * np.maximum(-signs * scores, 0).sum() / np.abs(scores).sum()
+        if gap <= 1e-9:
+            return solution
+        if gap > 0.1:
+            break
+        disagreement = np.where(signs == 0, -np.inf, -signs * scores / column_lengths)
+        free = np.union1d(free, largest(disagreement, rows // 2 + 8))
+    return None
 
 
 def _solve_restricted(

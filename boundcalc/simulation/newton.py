@@ -46,7 +46,9 @@ def newton_path(matrix: Array, target: Array, norm: LpNorm) -> Iterator[Solution
     target = target / scales / size
     dual = target
     terms = matrix.shape[1] - max(norm.pooled - 1, 0)
-    for exponent, smoothing, accuracy in _stages(norm.dual.p):
+    scores = dual @ matrix
+    disparity = np.abs(scores).max() / (np.abs(scores).sum() / terms)
+    for exponent, smoothing, accuracy in _stages(norm.dual.p, disparity):
         typical = LpNorm(exponent, norm.pooled)(dual @ matrix) / terms ** (1 / exponent)
         power = _Power(exponent, smoothing * typical, norm.pooled)
         try:
@@ -54,15 +56,19 @@ def newton_path(matrix: Array, target: Array, norm: LpNorm) -> Iterator[Solution
         except np.linalg.LinAlgError:
             return
         dual = solution.dual
-        yield Solution(solution.weights * size, dual / scales)
+        if smoothing <= 0.02:
+            yield Solution(solution.weights * size, dual / scales)
 
 
-def _stages(q: float) -> Iterator[tuple[float, float, float]]:
-    """(exponent, relative ε, Newton decrement at which to move on)."""
+def _stages(q: float, disparity: float) -> Iterator[tuple[float, float, float]]:
+    """(exponent, relative ε, Newton decrement at which to move on).
+
+    ε starts near the largest |t|, which is `disparity` times the typical one.
+    """
     if q < 2:
         # The smoothing errs by ε^q, and a stage need not be solved more closely than that.
-        for smoothing in np.logspace(-1, -13, 13):
-            yield q, smoothing, 1e-2 * smoothing**q
+        for smoothing in 10.0 ** np.arange(np.round(np.log10(disparity)) - 2, -14, -1):
+            yield q, smoothing, 1e-2 * min(smoothing, 0.1) ** q
         return
     exponent = 4.0
     while exponent < q:

@@ -62,7 +62,10 @@ def translate(instance: Instance) -> Translation:
     # Signal on coordinates that are not drawn is never learnt, so it acts exactly as noise.
     design = parts.design(instance.n, float(mp.sqrt(instance.sigma**2 + parts.dropped_signal)))
     if truncation and design.rank <= instance.n < spectrum.rank:
-        raise Unsimulable(f"fewer than n of its variances are above {LEAST_VARIANCE:g}")
+        if all(run.largest(skip) < LEAST_VARIANCE for run, skip in parts.cut):
+            raise Unsimulable(f"fewer than n of its variances are above {LEAST_VARIANCE:g}")
+        size = short(mp.mpf(instance.n) ** 2 * 8 / 1e9, 2)
+        raise Unsimulable(f"its varying block needs an n×n matrix, of {size} GB")
     return Translation(design, truncation)
 
 
@@ -129,7 +132,7 @@ class _Parts:
         count = as_count(sum(run.count - skip for run, skip in self.cut))
         largest = max(run.largest(skip) for run, skip in self.cut)
         amount = "Infinitely many" if count == mp.inf else short(count)
-        share = short(100 * self._dropped_sum(Fraction(1)) / trace, 2)
+        share = short(100 * self._dropped_sum(Fraction(1)) / trace, 3)
         text = f"{amount} variances, from {short(largest, 3)} down, are not drawn"
         text += f" ({share}% of Tr Σ)." if trace < mp.inf else "."
         if self.p != 1 and largest >= LEAST_VARIANCE:
