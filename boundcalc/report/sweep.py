@@ -129,7 +129,7 @@ def _simulation_note(point: Point) -> Line:
         return f"not simulated: {point.error or point.simulation_error}".splitlines()[0]
     notes: list[Line] = ["no interpolator: least squares"] * (not found.interpolates)
     notes += ["approximate"] * bool(found.approximation)
-    notes += [f"{found.failed_trials} trials failed"] * bool(found.failed_trials)
+    notes += [f"failed trials: {found.failed_trials}"] * bool(found.failed_trials)
     return joined(notes, "; ")
 
 
@@ -163,12 +163,14 @@ def _simulations(sweep: Sweep, labels: Labels) -> Document:
 
 
 def _legend(sweep: Sweep) -> Paragraph:
-    notes: list[Line] = [
-        "Each bound holds at its own point with probability at least 1 − δ, for Gaussian rows and "
-        "noise, and is rounded up."
-    ]
-    if sweep.is_what_if:
-        notes = ["No number here is a guarantee: nothing is proved for C₁ below 66 or C₂ below 64."]
+    notes: list[Line] = []
+    if sweep.has_proofs:
+        notes.append(
+            "Each bound holds at its own point with probability at least 1 − δ, for Gaussian rows "
+            "and noise, and is rounded up."
+        )
+    if sweep.has_what_ifs:
+        notes.append("A what-if is no guarantee: nothing is proved for C₁ below 66 or C₂ below 64.")
     notes.append("A leading term is not a guarantee.")
     origins = {catalog.theorem(name).origin for name in sweep.ids}
     notes += [note for origin, note in _ORIGIN_NOTES.items() if origin in origins]

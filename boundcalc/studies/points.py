@@ -7,13 +7,11 @@ from typing import Any
 
 from boundcalc.analysis.evaluation import Evaluation, evaluate
 from boundcalc.analysis.results import Result, Status
-from boundcalc.errors import BoundcalcError
+from boundcalc.errors import BoundcalcError, ComputationError, InputError
 from boundcalc.model.numbers import Real
 from boundcalc.model.parser import Expression
 from boundcalc.model.problem import Problem
-from boundcalc.simulation.planning import plan
 from boundcalc.simulation.results import Simulation
-from boundcalc.simulation.simulate import MOST_TRIALS, simulate, whole_option
 from boundcalc.studies.estimates import Simulated, Tested, summarised
 
 
@@ -43,7 +41,7 @@ class Point:
     noise: Real = None
     null_risk: Real = None
     ball: Real = None
-    proved: bool = True  # False under what-if constants
+    proved: bool | None = None  # False under what-if constants
     error: BoundcalcError | None = None
     simulated: Simulated | None = None
     simulation_error: BoundcalcError | None = None
@@ -89,6 +87,8 @@ def _point(values: tuple[Expression, ...], evaluation: Evaluation, **others: Any
 
 def _check_run(problem: Problem, *, trials: Any, seed: Any) -> None:
     """A bad option is bad input at this point, and must not pass for a refused simulation."""
+    from boundcalc.simulation.simulate import MOST_TRIALS, whole_option
+
     instance = problem.bind()
     whole_option(instance, seed, "the seed", least=0, most=2**64 - 1)
     if trials is not None:
@@ -96,6 +96,10 @@ def _check_run(problem: Problem, *, trials: Any, seed: Any) -> None:
 
 
 def _simulation(task: Task, problem: Problem, options: Mapping[str, Any]) -> Simulation:
+    # The solvers are slow to load, and most sweeps need none.
+    from boundcalc.simulation.planning import plan
+    from boundcalc.simulation.simulate import simulate
+
     if task.workers > 1:
         plan(problem, workers=task.workers)  # the other workers need as much memory
     found = simulate(problem, **options, **task.evaluating)
@@ -116,9 +120,8 @@ def _computed(task: Task, values: tuple[Expression, ...], problem: Problem) -> P
 
 
 def _bare(error: BoundcalcError) -> BoundcalcError:
-    """The error without its traceback, whose frames would keep the point's arrays alive."""
-    error.__context__ = error.__cause__ = None
-    return error.with_traceback(None)
+    """A copy without the traceback, whose frames would keep the point's arrays alive."""
+    return (InputError if isinstance(error, InputError) else ComputationError)(str(error))
 
 
 def compute_point(task: Task, values: tuple[Expression, ...]) -> Point:

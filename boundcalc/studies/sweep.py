@@ -11,8 +11,8 @@ from typing import Any
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError
 from boundcalc.geometry.base import DEFAULT_BUDGET, Norm
-from boundcalc.model.numbers import EXACT_COUNT, as_float
-from boundcalc.model.parser import Typed, parse_blocks
+from boundcalc.model.numbers import EXACT_COUNT, Real, as_float
+from boundcalc.model.parser import Expression, Typed, parse_blocks
 from boundcalc.model.problem import Problem
 from boundcalc.simulation.parallel import local_workers, ordered_map
 from boundcalc.studies.estimates import Estimate
@@ -66,8 +66,13 @@ class Sweep(Renderable):
         return [*self.points, *[Point(values=(), entries={})] * (self.size - len(self.points))]
 
     @property
-    def is_what_if(self) -> bool:
-        return any(not point.proved for point in self.points)
+    def has_proofs(self) -> bool:
+        return any(point.proved is True for point in self.points)
+
+    @property
+    def has_what_ifs(self) -> bool:
+        """Whether the constants are below the paper's anywhere. They may depend on the point."""
+        return any(point.proved is False for point in self.points)
 
     @property
     def body_word(self) -> str:
@@ -90,11 +95,15 @@ class Sweep(Renderable):
 
 def _cells(found: Range) -> list[Any]:
     """Each value as a number, or as text if it uses a name. Whole ranges stay whole."""
-    exact = [value.node.exact for value in found.values]
-    if all(x is not None and x.denominator == 1 and abs(x) <= EXACT_COUNT for x in exact):
-        return [int(x) for x in exact]  # type: ignore[arg-type]
-    pairs = zip(found.values, found.numbers, strict=True)
-    return [value.text if number is None else as_float(number) for value, number in pairs]
+    exact = [value.node.exact for value in found.values if value.node.exact is not None]
+    is_whole = all(x.denominator == 1 and abs(x) <= EXACT_COUNT for x in exact)
+
+    def cell(value: Expression, number: Real | None) -> Any:
+        if is_whole and value.node.exact is not None:
+            return int(value.node.exact)
+        return value.text if number is None else as_float(number)
+
+    return list(map(cell, found.values, found.numbers))
 
 
 def _bounds(point: Point, theorem_id: str) -> dict[str, Any]:

@@ -49,7 +49,9 @@ def _curve(axes: Axes, x: Floats, series: Series, scale: Scale) -> Any:
         return _error_bars(axes, x, series, scale)
     heights, look = scale.places(series.values), style.result_look(series.theorem_id)
     if series.kind == "leading":
-        axes.plot(x, heights, color=look["color"], label=series.label, zorder=1.8, **style.LEADING)
+        gaps = np.pad(np.isnan(heights), 1, constant_values=True)
+        look |= style.LEADING | {"marker": "_", "markevery": (gaps[:-2] & gaps[2:]).tolist()}
+        axes.plot(x, heights, label=series.label, zorder=1.8, **look)
         return Line2D([], [], color="0.2", label="leading term (no guarantee)", **style.LEADING)
     look |= style.GUARANTEE if series.kind == "guarantee" else style.WHAT_IF
     look |= {"markersize": 4, "markerfacecolor": "none" if series.kind == "what-if" else None}
@@ -152,7 +154,7 @@ def draw(sweep: Sweep, shown: frozenset[str]) -> Figure:
         if scale:
             scale.apply(axes, "x", style.symbol(across.name))
         else:
-            label_cells(axes.xaxis, across, most=8 if others else 12)
+            label_cells(axes.xaxis, across, most=5 if others else 12)
     for row, subject in zip(panels, rows, strict=True):
         _row(row, x[order], sweep, columns[:, order].tolist(), subject, shown)
     panels[0, 0].update_datalim([(place, 1) for place in x[order]], updatey=False)

@@ -18,7 +18,6 @@ from boundcalc.studies.ranges import Range
 
 _LINEAR_SPAN = 12  # the largest ratio of two values on a linear axis
 _EXTREME = 1e100  # past this, matplotlib's ticks and margins can overflow
-_MOST_TICKS = 8
 
 
 @dataclass(frozen=True)
@@ -102,12 +101,28 @@ def value_labels(found: Range) -> list[str]:
     return [literal(value.text) for value in short_values(found, longest=longest, digits=3)]
 
 
-def label_cells(axis: Axis, found: Range, *, most: int = _MOST_TICKS) -> None:
-    """Names the positions 0, 1, 2… after the range's values."""
+def _decades(found: Range, most: int) -> dict[float, str]:
+    """Where the powers of ten fall among the cells of a long logarithmic range, if it is one."""
+    scale = range_scale(found)
+    if len(found.values) <= most or scale is None or scale.kind != "log":
+        return {}
+    sizes = np.log10(scale.places(found.numbers))
+    powers = range(math.ceil(sizes[0] - 1e-9), math.floor(sizes[-1] + 1e-9) + 1)
+    if len(powers) < 3 or np.any(np.diff(sizes) <= 0):
+        return {}
+    cells, step = np.arange(len(sizes)), math.ceil(len(powers) / most)
+    return {float(np.interp(k, sizes, cells)): f"$10^{{{k}}}$" for k in powers[::step]}
+
+
+def label_cells(axis: Axis, found: Range, *, most: int) -> None:
+    """Names the positions 0, 1, 2… after the range's values, with at most so many ticks."""
+    axis.set_label_text(symbol(found.name))
+    if decades := _decades(found, most):
+        axis.set_ticks(list(decades), decades.values())
+        return
     labels = value_labels(found)
     places = range(0, len(labels), math.ceil(len(labels) / most))
     axis.set_ticks(places, [labels[place] for place in places])
     if axis.axis_name == "x" and len(places) * max(len(labels[p]) + 1 for p in places) > 3.5 * most:  # type: ignore[attr-defined]
         for text in axis.get_ticklabels():
             text.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
-    axis.set_label_text(symbol(found.name))

@@ -67,9 +67,9 @@ def _of_results(
     found = []
     for name in (name for name in sweep.ids if catalog.theorem(name).on == subject):
         entries, label = [point[name] for point in points], style.result_label(name)
-        if "bounds" in shown and sweep.is_what_if:
+        if "bounds" in shown and sweep.has_what_ifs:
             found.append(Series("what-if", f"{name} (what-if)", [e.what_if for e in entries], name))
-        elif "bounds" in shown:
+        if "bounds" in shown and (sweep.has_proofs or not sweep.has_what_ifs):
             found.append(Series("guarantee", label, [e.bound for e in entries], name))
         if "leading" in shown:
             found.append(Series("leading", f"{name}, leading", [e.leading for e in entries], name))

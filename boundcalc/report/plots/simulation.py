@@ -50,7 +50,8 @@ def _histogram(axes: Axes, values: Floats, scale: Scale, label: str) -> Any:
     transform = axes.xaxis.get_transform()
     spread = transform.transform(places[np.isfinite(places)]).ravel()
     low, high = (spread.min(), spread.max()) if len(spread) else (0, 0)
-    margin = max(1e-9 * abs(high) - (high - low), 0) if high else float(low == high) * 1e-9
+    # Equal values still need a bin, and numpy needs edges that differ.
+    margin = 0 if high - low > 1e-12 * abs(high) else 1e-12 * abs(high) or 1e-200
     bins = int(np.clip(np.sqrt(len(spread)), 1, 50))
     counts, edges = np.histogram(spread, bins, (low - margin, high + margin))
     edges = transform.inverted().transform(edges).ravel()
@@ -70,10 +71,10 @@ def _panel(axes: Axes, values: Floats, marks: list[Mark], label: str, bars: str)
             heights, along = [look.pop("ymax", 1), 0], axes.get_xaxis_transform()
             handles += axes.plot([x, x], heights, transform=along, label=name, **look)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    if scale.kind == "linear":
+    if scale.kind in ("linear", "exponent"):
         axes.locator_params("x", nbins=3)
     scale.refine_ticks(axes.xaxis, decades=2)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, None if len(values) else 1)
     return handles
 
 
@@ -82,11 +83,11 @@ def _remarks(simulation: Simulation, subject: str) -> list[str]:
     remarks = ["no bound holds"] * bool(results and all(r.number is None for r in results))
     remarks += ["no interpolator: least squares"] * (not simulation.interpolates)
     if subject == "worst-risk" and simulation.empty_balls:
-        remarks.append(f"empty ball in {simulation.empty_balls:,} trials")
+        remarks.append(f"trials with an empty ball: {simulation.empty_balls:,}")
     elif any(result.may_be_empty for result in results):
         remarks.append("the ball may be empty")
     if failed := sum(simulation.failures.values()):
-        remarks.append(f"{failed:,} trials failed")
+        remarks.append(f"trials that failed: {failed:,}")
     return remarks
 
 
@@ -96,9 +97,9 @@ def _row(figure: Figure, slots: list[Any], simulation: Simulation, subject: str)
     values, marks = values[np.isfinite(values)], _marks(simulation, subject)
     is_low = subject == "worst-risk" and not simulation.worst_is_exact
     source = "lower estimates" if is_low else "approximate trials"
-    bars = f"{len(values):,} {source if is_low or simulation.approximations else 'trials'}"
+    bars = f"{source if is_low or simulation.approximations else 'trials'}: {len(values):,}"
     near = marks
-    if len(values) > 1 and (spread := np.ptp(values)) > 1e-8 * values.max():
+    if len(values) > 1 and (spread := np.ptp(values)) > 1e-9 * values.max():
         low, high = values.min(), values.max()
         near = [mark for mark in marks if low - _FAR * spread <= mark[0] <= high + _FAR * spread]
     whole = figure.add_subplot(slots[2] if near == marks else slots[1])
@@ -106,10 +107,9 @@ def _row(figure: Figure, slots: list[Any], simulation: Simulation, subject: str)
     if near == marks:
         whole.set_ylabel("trials")
     else:
-        close = figure.add_subplot(slots[0], ylabel="trials")
+        close = figure.add_subplot(slots[0], ylabel="trials", title="close up")
         near = [mark for mark in near if low - spread / 2 <= mark[0] <= high + spread / 2]
-        _panel(close, values, near, f"{_LABELS[subject]}, close up", bars)
-        whole.tick_params(labelleft=False)
+        _panel(close, values, near, _LABELS[subject], bars)
     setting = f"n = {number(simulation.evaluation.n).text}, δ = {number(simulation.delta, 3).text}"
     if subject == "worst-risk":
         setting += f", B = {number(simulation.ball, 5).text}"
@@ -121,7 +121,7 @@ def draw(simulation: Simulation) -> Figure:
     """The risk always, and the other subjects where a result gives a number for them."""
     subjects = ["risk"] + ["norm"] * bool(_bounds(simulation, "norm"))
     subjects += ["worst-risk"] * (simulation.ball is not None)
-    figure = style.new_figure(height=0.3 + 2.1 * len(subjects), width=7.5)
+    figure = style.new_figure(height=0.3 + 2.25 * len(subjects), width=7.5)
     grid = figure.add_gridspec(len(subjects), 2)
     for row, subject in enumerate(subjects):
         _row(figure, [grid[row, 0], grid[row, 1], grid[row, :]], simulation, subject)

@@ -105,7 +105,7 @@ def result_look(theorem_id: str) -> dict[str, Any]:
         key=lambda peer: peer.origin != "paper",
     )
     place = peers.index(theorem) % 5
-    return {"color": (BLUE, GREEN, ORANGE, PURPLE, SKY)[place], "marker": "s^v<>"[place]}
+    return {"color": (BLUE, GREEN, PURPLE, SKY, ORANGE)[place], "marker": "s^v<>"[place]}
 
 
 def remark(text: str) -> Line2D:
