@@ -50,7 +50,7 @@ def given(**keywords: Any) -> dict[str, Any]:
 class ProblemOptions:
     recipe: Annotated[
         Text,
-        Argument(metavar="[RECIPE]", help="A built-in name or a TOML file.", show_default=False),
+        Argument(metavar="RECIPE", help="A built-in name or a TOML file.", show_default=False),
     ] = None
     norm: Annotated[Text, _stating("--norm", "NAME", "l1, l2 (default), linf, or as in l1.5.")] = (
         None

@@ -75,7 +75,9 @@ class _Printer:
     def symbol(self, symbol: sympy.Symbol) -> tuple[Math, int]:
         if symbol in self.values:
             value = number(self.values[symbol])
-            return value, _PRODUCT if "e" in value.text else _ATOM
+            if "e" not in value.text:
+                return value, _ATOM
+            return value, _PRODUCT if self.slash and "times" in value.latex else _POWER
         term = TERMS[symbol]
         # These would swallow, or clash with, an exponent written after them.
         loose = term.latex.startswith((r"\mathbb{E}", r"\sup")) or term.latex[-2:-1] == "^"

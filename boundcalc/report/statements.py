@@ -3,12 +3,12 @@
 import sympy
 
 from boundcalc.report import conditions
-from boundcalc.report.document import Document, Equation, Fields, Heading, Line, Paragraph, joined
+from boundcalc.report.document import Document, Equation, Fields, Heading, Inline, Paragraph, joined
 from boundcalc.report.formulas import formula, step
 from boundcalc.theorems import notation
 from boundcalc.theorems.catalog import Statements
 from boundcalc.theorems.conditions import ConditionSet
-from boundcalc.theorems.record import TERMS, Theorem, symbols_in
+from boundcalc.theorems.record import TERMS, Theorem, UpToConstant, symbols_in
 
 _MODEL = (
     "Y = Xw* + ξ, where X has n independent rows N(0, Σ) and ξ is N(0, σ²I). "
@@ -30,7 +30,7 @@ def _definitions(theorem: Theorem, symbols: list[sympy.Symbol]) -> Document:
     return [Equation(formula(s), (step("==", formula(theorem.parts[s])),)) for s in parts]
 
 
-def _suppose(relations: tuple[sympy.Basic, ...]) -> Line:
+def _suppose(relations: tuple[sympy.Basic, ...]) -> tuple[Inline, ...]:
     return joined([formula(relation, inline=True) for relation in relations], ", ")
 
 
@@ -43,10 +43,13 @@ def statement(theorem: Theorem) -> Document:
         Paragraph(f"{theorem.citation[0].upper()}{theorem.citation[1:]}. {theorem.setting}"),
     ]
     definitions = _definitions(theorem, theorem.symbols)
-    hypotheses = joined([_suppose(theorem.hypotheses)], "")
+    hypotheses = _suppose(theorem.hypotheses)
     if theorem.as_printed:
-        blocks += [Paragraph("As the paper states it, with hidden constants: suppose")]
-        blocks += [Equation(formula(relation)) for relation in theorem.as_printed]
+        hidden = next(r for r in theorem.as_printed if isinstance(r, UpToConstant))
+        others = _suppose(tuple(r for r in theorem.as_printed if r is not hidden))
+        opening = "As the paper states it, with hidden constants: there is some"
+        blocks += [Paragraph(opening), Equation(formula(hidden))]
+        blocks += [Paragraph(("for which the following holds. Suppose that ", *others, "."))]
         derived = f"The numbers are derived, by boundcalc, from {theorem.derivation}. They need "
         blocks += [then, conclusion, Paragraph((derived, *hypotheses, ", where")), *definitions]
     else:

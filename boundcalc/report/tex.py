@@ -68,7 +68,8 @@ _PHRASES = {
     "ℓ2": r"\ell_2",
     "ℓ∞": r"\ell_\infty",
 }
-_PHRASE = re.compile(f"({'|'.join(map(re.escape, _PHRASES))})")
+_LETTER = r"(?<![A-Za-z'.\\/_-])(?:Xw|[B-HJ-Zb-z])(?![A-Za-z_]|\.\w)"  # alone, it is a symbol
+_PHRASE = re.compile(f"({'|'.join([*map(re.escape, _PHRASES), _LETTER])})")
 
 
 def _character(character: str) -> str:
@@ -91,7 +92,7 @@ def _prose(text: str) -> str:
     pieces = _PHRASE.split(plain(text))
     return (
         "".join(
-            f"${_PHRASES[piece]}$" if place % 2 else "".join(map(_character, piece))
+            f"${_PHRASES.get(piece, piece)}$" if place % 2 else "".join(map(_character, piece))
             for place, piece in enumerate(pieces)
         )
         .replace("{-}", "-")

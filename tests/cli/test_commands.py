@@ -34,7 +34,7 @@ def test_the_answer_says_whether_it_beats_nothing(cli):
 
 def test_explain_puts_the_numbers_in(cli):
     words = cli("eval", "--theorem", "corollary-2", "-B", 1100, "--explain").words
-    assert "(1 + 0.261929) × 1100² × 1/(1e6) ≤ 1.526934" in words
+    assert "(1 + 0.261929) × 1100² × 1/1e6 ≤ 1.526934" in words
     assert "theorem-5" not in words
 
 

@@ -1,0 +1,58 @@
+"""The speed of whole commands, each against a peer. Run it on a quiet machine."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from timing import BOUNDCALC, compare
+
+
+def command(text, *more):
+    return [*BOUNDCALC, *text.split(), *map(str, more)]
+
+
+def start_up():
+    imports = [sys.executable, "-c", "import sympy, scipy.special, typer, rich"]
+    for norm in ("l1", "l2", "linf"):
+        yield compare(
+            f"eval --norm {norm} / imports", command(f"eval --norm {norm}"), imports, most=2
+        )
+    yield compare("eval bartlett / imports", command("eval bartlett"), imports, most=4)
+    yield compare("--help / imports", command("--help"), imports, most=0.5)
+    small, huge = (command("eval --norm l1 -n 10^6 -d", d) for d in ("exp(10^8)", "exp(10^60)"))
+    yield compare("d = exp(10^60) / d = exp(10^8), time", huge, small, most=1.2)
+    yield compare("d = exp(10^60) / d = exp(10^8), memory", huge, small, most=1.1, memory=True)
+
+
+def studies(bare):
+    yield compare("solve / eval", command("solve --theorem theorem-5"), bare, most=3)
+    sweep = command("sweep --vary n=10^3:10^9:log200")
+    yield compare("sweep of 200 values of n / eval", sweep, bare, most=5)
+    sampled = command("eval --norm l1 -n 1000 --spectrum", "1: 1; 10^9: 1/100")
+    yield compare("eval with the sampled l1 bound / eval", sampled, bare, most=5)
+
+
+def files(bare, folder):
+    random = np.random.default_rng(0)
+    runs = []
+    for size in (10**6, 10**7):
+        np.savetxt(folder / f"{size}.txt", random.uniform(1, 2, size) / np.arange(1, size + 1))
+        runs.append(command("eval -n 1000 --eigenvalues", folder / f"{size}.txt"))
+    yield compare("10^6 eigenvalues as text / eval", runs[0], bare, most=5)
+    for memory, what in enumerate(("time", "memory")):
+        label = f"10^7 eigenvalues / 10^6, {what}"
+        yield compare(label, *runs[::-1], most=12, memory=memory, repeats=2)
+    rows = random.standard_normal((4000, 2000)) / np.sqrt(np.arange(1, 2001))
+    np.save(folder / "dense.npy", rows.T @ rows / len(rows))
+    peer = "import sys, numpy; numpy.linalg.eigh(numpy.load(sys.argv[1])); "
+    peer += "from boundcalc.cli.app import main; main(['eval'])"
+    dense = command("eval -n 100 --covariance", folder / "dense.npy")
+    both = [sys.executable, "-c", peer, str(folder / "dense.npy")]
+    yield compare("dense 2000 x 2000 / (eval + eigh)", dense, both, most=2)
+
+
+if __name__ == "__main__":
+    bare = command("eval --norm l2")
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(not all([*start_up(), *studies(bare), *files(bare, Path(scratch))]))

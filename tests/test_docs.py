@@ -1,0 +1,44 @@
+"""Runs the examples in the README and in docs/."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def fences(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if fences(page, "console") or ">>>" in "".join(fences(page, "python"))],
+    ids=lambda page: page.name,
+)
+def test_examples(page, cli, tmp_path, monkeypatch):
+    """Python comes first, since it may write the files that the commands read."""
+    monkeypatch.chdir(tmp_path)
+    source = "\n".join(fences(page, "python"))
+    report = []
+    examples = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), 0)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    assert not runner.run(examples, out=report.append).failed, "".join(report)
+    for session in fences(page, "console"):
+        for example in re.split(r"^\$ ", session.replace("\\\n", ""), flags=re.M)[1:]:
+            command, _, expected = example.partition("\n")
+            run = cli(*shlex.split(command)[1:])
+            printed = run.out or run.err
+            assert doctest.OutputChecker().check_output(expected, printed, doctest.ELLIPSIS), (
+                printed
+            )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+\.\w+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
