@@ -20,6 +20,7 @@ from boundcalc.simulation.translation import LEAST_VARIANCE, Unsimulable, transl
 MOST_TRIAL_SECONDS = 600
 _QUICK_TRIAL_SECONDS = 0.15  # A ball included. Such trials give a quantile within half a minute.
 _SMALLER_SIZES = (200, 100, 60, 30, 10)
+_LEAST_USEFUL = 60  # The sharp bounds hold from about here.
 _LARGEST = 1e100
 _MOST_LOG_COUNT = 1e10
 
@@ -60,15 +61,21 @@ def plan(problem: Problem, *, workers: int = 1) -> Plan:
 
 
 def resized(problem: Problem) -> Problem:
-    """The problem at a smaller n, if nobody chose its n and no exact sampler can take it."""
+    """The problem at a smaller n, if nobody chose its n and no exact sampler can take it.
+
+    An approximate sampler at the full size is preferred to a size at which no bound holds.
+    """
     if "n" not in problem.defaults:
         return problem
-    instance = problem.bind()
+    instance, full = problem.bind(), None
     with suppress(Unsimulable):
-        if not _plan(instance).approximations:
-            return problem
+        full = _plan(instance)
+    if full and not full.approximations:
+        return problem
     smaller = _smaller(instance)
-    return problem if smaller is None else smaller.instance.problem
+    if smaller is None or (full and (smaller.approximations or smaller.instance.n < _LEAST_USEFUL)):
+        return problem
+    return smaller.instance.problem
 
 
 def _usable_memory() -> float:

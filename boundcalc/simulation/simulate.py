@@ -65,7 +65,7 @@ def simulate(
     approximations, notes = _caveats(chosen, run.trials)
     if problem is not stated:
         lowered = f"n is lowered from {short(stated.bind().n)} to {instance.n}"
-        notes = (f"{lowered}, a size that can be simulated exactly. Choose it with -n.", *notes)
+        notes = (f"{lowered}, a size that can be simulated. Choose it with -n.", *notes)
     worst_is_exact = design.p == 2 or design.rank <= design.n
     checks = (
         _check(result, chosen, run.trials, exact=not approximations, worst_is_exact=worst_is_exact)

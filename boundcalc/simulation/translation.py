@@ -12,6 +12,7 @@ from boundcalc.errors import InputError
 from boundcalc.geometry.l1 import L1
 from boundcalc.geometry.l2 import L2
 from boundcalc.geometry.linf import Linf
+from boundcalc.geometry.lp import Lp
 from boundcalc.model.numbers import Count, Real, as_count, mp, real, short
 from boundcalc.model.problem import Instance, Named
 from boundcalc.model.profiles import Constant, Formula, Listed, Profile, Stretch
@@ -39,6 +40,8 @@ class Translation:
 def exponent_of(body: Named) -> float:
     """The p of an ℓp ball. No other body has a solver."""
     exponents: dict[type, float] = {L1: 1.0, L2: 2.0, Linf: math.inf}
+    if type(body) is Lp:
+        return float(body.p)
     if type(body) in exponents:
         return exponents[type(body)]
     raise InputError(
