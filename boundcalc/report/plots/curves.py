@@ -43,7 +43,7 @@ def _error_bars(axes: Axes, x: Floats, series: Series, scale: Scale) -> Any:
     return axes.errorbar(x, heights, reach, elinewidth=0.7, capsize=1.5, label=series.label, **look)
 
 
-def _curve(axes: Axes, x: Floats, series: Series, scale: Scale) -> Any:
+def _curve(axes: Axes, x: Floats, series: Series, scale: Scale, bounded: set[str | None]) -> Any:
     """Draws the series, and gives its entry in the legend."""
     if series.theorem_id is None:
         return _error_bars(axes, x, series, scale)
@@ -51,8 +51,11 @@ def _curve(axes: Axes, x: Floats, series: Series, scale: Scale) -> Any:
     if series.kind == "leading":
         gaps = np.pad(np.isnan(heights), 1, constant_values=True)
         look |= style.LEADING | {"marker": "_", "markevery": (gaps[:-2] & gaps[2:]).tolist()}
-        axes.plot(x, heights, label=series.label, zorder=1.8, **look)
-        return Line2D([], [], color="0.2", label="leading term (no guarantee)", **style.LEADING)
+        label = f"{series.label}: leading term"
+        axes.plot(x, heights, label=label, zorder=1.8, **look)
+        if series.theorem_id in bounded:  # the legend has its colour already
+            return Line2D([], [], color="0.2", label="leading term (no guarantee)", **style.LEADING)
+        return Line2D([], [], color=look["color"], label=label, **style.LEADING)
     look |= style.GUARANTEE if series.kind == "guarantee" else style.WHAT_IF
     look |= {"markersize": 4, "markerfacecolor": "none" if series.kind == "what-if" else None}
     return axes.plot(x, heights, markevery=_marked(heights), label=series.label, **look)[0]
@@ -119,13 +122,14 @@ def _row(
         values += [value for p in sweep.points for value in (p.noise, p.null_risk) if value]
     scale = value_scale(values)
     scale.apply(row[0], "y", subject_text(sweep, subject))
+    bounded = {series.theorem_id for series in found if series.is_bound and not series.is_empty}
     entries: list[list[Any]] = [[], [], [], []]  # bounds, leading terms, simulations, the rest
     for axes, places in zip(row, columns, strict=True):
         points = [everywhere[place] for place in places]
         for series in (whole.at(places) for whole in found):
             if not series.is_empty:
                 group = 2 if series.theorem_id is None else series.kind == "leading"
-                entries[group].append(_curve(axes, x, series, scale))
+                entries[group].append(_curve(axes, x, series, scale, bounded))
         if subject != "norm":
             entries[3] += _references(axes, x, points, scale)
         entries[3] += _caveats(axes, x, points, subject, sweep.body_word)
@@ -161,6 +165,8 @@ def draw(sweep: Sweep, shown: frozenset[str]) -> Figure:
     panels[0, 0].autoscale_view(scaley=False)
     if scale:
         scale.refine_ticks(panels[0, 0].xaxis, decades=1.5)
+    if scale and scale.kind == "linear" and across.name in ("n", "d", "split"):
+        panels[0, 0].locator_params("x", integer=True, min_n_ticks=1)
     for found in others:
         for axes, label in zip(panels[0], value_labels(found), strict=True):
             axes.set_title(f"{style.symbol(found.name)} = {label}")

@@ -68,7 +68,8 @@ def _marks(axes: Axes, sweep: Sweep, series: Series, subject: str) -> list[Any]:
 
 
 def _title(series: Series) -> str:
-    return series.label.removesuffix(" ± 2 s.e.") + " (no guarantee)" * (series.kind == "leading")
+    suffix = ":\nleading term (no guarantee)" if series.kind == "leading" else ""
+    return series.label.removesuffix(" ± 2 s.e.") + suffix
 
 
 def _block(block: SubFigure, sweep: Sweep, subject: str, panels: Sequence[Series]) -> list[Any]:

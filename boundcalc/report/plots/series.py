@@ -14,7 +14,7 @@ from boundcalc.theorems import catalog
 
 Kind = Literal["guarantee", "what-if", "leading", "mean", "quantile", "plug-in"]
 Interval = tuple[float, float] | None
-_SAME = 1e-3  # Bounds within this relative distance would hide each other.
+_SAME = 1e-3  # Curves within this relative distance would hide each other.
 _PLUG_IN = "mean ‖ŵ‖₂² Tr Σ/n"
 
 
@@ -72,7 +72,7 @@ def _of_results(
         if "bounds" in shown and (sweep.has_proofs or not sweep.has_what_ifs):
             found.append(Series("guarantee", label, [e.bound for e in entries], name))
         if "leading" in shown:
-            found.append(Series("leading", f"{name}, leading", [e.leading for e in entries], name))
+            found.append(Series("leading", name, [e.leading for e in entries], name))
     return found
 
 
@@ -105,14 +105,14 @@ def _simulated(points: Sequence[Point], subject: str, shown: frozenset[str]) -> 
 
 
 def _coincide(first: Series, second: Series) -> bool:
-    return (first.is_bound and second.is_bound and not first.is_empty) and all(
+    return (first.kind == second.kind and not first.is_empty) and all(
         a is b if a is None or b is None else abs(a - b) <= _SAME * a
         for a, b in zip(first.values, second.values, strict=True)
     )
 
 
 def _merged(found: Sequence[Series]) -> list[Series]:
-    """Bounds that coincide become one series, of the larger values, under both names."""
+    """Curves that coincide become one series, of the larger values, under both names."""
     kept: list[Series] = []
     for series in found:
         place = next((j for j, other in enumerate(kept) if _coincide(other, series)), None)

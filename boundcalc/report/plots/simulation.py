@@ -14,7 +14,7 @@ from boundcalc.report.plots.scales import Scale, value_scale
 from boundcalc.simulation.results import Simulation
 
 Mark = tuple[Real, str, dict[str, Any]]  # a place, a label and a look
-_LABELS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk in the ball"}
+_LABELS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk"}
 _FAR = 4  # A mark further from the trials than so many times their spread gets a panel of its own.
 _BARS = "0.72"
 
@@ -73,6 +73,8 @@ def _panel(axes: Axes, values: Floats, marks: list[Mark], label: str, bars: str)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     if scale.kind in ("linear", "exponent"):
         axes.locator_params("x", nbins=3)
+        if np.ptp(limits := axes.get_xlim()) < 1e-5 * limits[1]:  # the labels will be long
+            axes.tick_params("x", labelrotation=20, labelsize=7)
     scale.refine_ticks(axes.xaxis, decades=2)
     axes.set_ylim(0, None if len(values) else 1)
     return handles

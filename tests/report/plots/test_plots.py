@@ -39,8 +39,8 @@ def test_a_guarantee_is_solid_only_where_it_holds():
     (bound,), lines = solid(axes), labelled(axes.lines)
     assert list(bound.get_xdata()) == [100, 1e6, 1e7] and axes.get_xscale() == "log"
     np.testing.assert_array_equal(bound.get_ydata(), [np.nan, rows[1]["bound"], rows[2]["bound"]])
-    assert lines["theorem-5, leading"].get_linestyle() == "--"
-    assert lines["theorem-5, leading"].get_ydata()[0] == pytest.approx(1.1**2, rel=1e-4)
+    assert lines["theorem-5: leading term"].get_linestyle() == "--"
+    assert lines["theorem-5: leading term"].get_ydata()[0] == pytest.approx(1.1**2, rel=1e-4)
     assert lines["Bayes risk σ²"].get_ydata()[0] == 1
     assert lines["null risk L(0)"].get_ydata()[0] == 2
     bars = labelled(axes.containers)["simulated mean ± 2 s.e."][2][0].get_segments()
@@ -69,6 +69,7 @@ def test_bounds_that_coincide_are_drawn_once_at_the_larger():
 def test_a_plot_says_that_nothing_holds():
     (axes,) = drawn(JUNK, "n=10,20", theorems="theorem-5")[1].axes
     assert not solid(axes)
+    assert "theorem-5: leading term" in legend(axes)
     assert "no bound anywhere from\ntheorem-5" in legend(axes)
 
 
