@@ -16,7 +16,8 @@ from boundcalc.geometry.base import Body, Geometry, Norm, Sampling
 from boundcalc.geometry.factor import Factor, unit_vector
 from boundcalc.geometry.gauge import Gauge
 from boundcalc.geometry.sampled import SampledBall, SampledGeometry, measured
-from boundcalc.model.numbers import Floats, Measured
+from boundcalc.model.numbers import Floats, Measured, short
+from boundcalc.model.profiles import MOST_EXPANDED
 from boundcalc.model.spectrum import Spectrum
 from boundcalc.model.tail import Tail
 
@@ -25,12 +26,18 @@ Radius: TypeAlias = float | Function
 
 _TOLERANCE = 1e-6
 _CALL_COST = 1000  # of a Python function, in Gaussian numbers
-_MOST_MATRIX = 5000
+_MOST_MATRIX, _MOST_DIFFERENCED = 5000, 2000  # dimensions
 _CROSS_CHECKED = 32
 
 
 def _differ(left: float, right: float) -> bool:
     return abs(left - right) > _TOLERANCE * max(abs(left), abs(right))
+
+
+def _starts(factor: Factor) -> list[Floats]:
+    """Values of H from which to look for a w that is longer than the radius allows."""
+    others = np.random.default_rng(0).standard_normal((3, factor.columns))
+    return [unit_vector(factor.columns, factor.variances.argmax()), *others]
 
 
 class _Oracles:
@@ -48,6 +55,14 @@ class _Oracles:
 
     def fault(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
+
+    def features(self, spectrum: Spectrum) -> frozenset[str]:
+        if spectrum.dimension > MOST_EXPANDED:
+            raise self.fault(
+                f"its functions take whole vectors, so the dimension can be {MOST_EXPANDED} at "
+                f"most, not {short(spectrum.dimension)}"
+            )
+        return frozenset({"sampled"})
 
     def number(self, role: str, function: Function, argument: Floats) -> float:
         value = np.asarray(function(argument.copy()))
@@ -67,7 +82,7 @@ class _Oracles:
             raise self.fault(f"radius cannot be negative, and it is {value:.6g}")
         return measured(value, "the given function of Σ₂")
 
-    def check_radius(self, factor: Factor, radius: Measured, reached: float) -> None:
+    def check_radius(self, radius: Measured, reached: float) -> None:
         if reached > radius.value * (1 + _TOLERANCE):
             given = "radius" if callable(self._radius) else f"radius = {self._radius:.6g}"
             raise self.fault(
@@ -135,7 +150,7 @@ class CustomNorm(Norm):
         return measured(self.oracles.number("norm", self.norm, signal), "the given norm")
 
     def features(self, spectrum: Spectrum) -> frozenset[str]:
-        return frozenset({"norm", "sampled"})
+        return super().features(spectrum) | self.oracles.features(spectrum)
 
 
 class _CustomBall(SampledBall):
@@ -150,12 +165,10 @@ class _CustomBall(SampledBall):
         factor = self.factor
         radius = self.oracles.radius(factor)
         # Each step of this ascent lengthens ‖v‖_Σ₂, so it exposes most radii that are too small.
-        starts = [unit_vector(factor.columns, factor.variances.argmax())]
-        starts += [np.random.default_rng(seed).standard_normal(factor.columns) for seed in range(3)]
-        for g in [] if self.sampling.pilot else starts:
+        for g in [] if self.sampling.pilot else _starts(factor):
             for _ in range(20):
                 g = factor.transposed(self.body.attain(factor.apply(g / np.linalg.norm(g))))
-            self.oracles.check_radius(factor, radius, float(np.linalg.norm(g)))
+            self.oracles.check_radius(radius, float(np.linalg.norm(g)))
         return radius
 
     def _check(self, vectors: Floats, points: Floats, duals: Floats) -> None:
@@ -182,7 +195,7 @@ class _CustomBall(SampledBall):
         duals, axes = np.einsum("ij,ij->i", points, vectors), self.factor.to_axes(points)
         self._check(*(array[:_CROSS_CHECKED] for array in (vectors, points, duals)))
         seminorms = self.factor.seminorms(axes)
-        self.oracles.check_radius(self.factor, self.radius, float(seminorms.max()))
+        self.oracles.check_radius(self.radius, float(seminorms.max()))
         return np.array([duals, seminorms, self._projected_norms(points, axes)])
 
     @cached_property
@@ -213,7 +226,7 @@ class CustomSet(Body):
         return _CustomSetGeometry(tail, sampling, self)
 
     def features(self, spectrum: Spectrum) -> frozenset[str]:
-        return frozenset({"sampled"})
+        return self.oracles.features(spectrum)
 
 
 class _CustomSetGeometry(SampledGeometry):
@@ -243,13 +256,14 @@ class _CustomSetGeometry(SampledGeometry):
         if self.sampling.pilot:
             return radius
         # At any unit vector g, sup |⟨w, Fg⟩| is at most the radius.
-        trials = [unit_vector(factor.columns, factor.variances.argmax())]
-        trials += [factor.transposed(unit_vector(factor.dimension, factor.diagonal.argmax()))]
-        trials += [np.random.default_rng(0).standard_normal(factor.columns)]
-        for step in range(3 * (4 if factor.dimension <= 2000 else 1)):
-            if length := np.linalg.norm(g := trials[step]):
-                self.oracles.check_radius(factor, radius, self._absolute(factor.apply(g / length)))
-            trials.append(self._slope(g / length) if length and factor.dimension <= 2000 else g)
+        longest = factor.transposed(unit_vector(factor.dimension, factor.diagonal.argmax()))
+        for g in [longest, *_starts(factor)[:2]]:
+            for step in range(4 if factor.dimension <= _MOST_DIFFERENCED else 1):
+                g = self._slope(g) if step else g
+                if not g.any():
+                    break
+                g = g / np.linalg.norm(g)
+                self.oracles.check_radius(radius, self._absolute(factor.apply(g)))
         return radius
 
     def observe(self, vectors: Floats) -> Floats:

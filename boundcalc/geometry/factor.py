@@ -20,15 +20,19 @@ class Factor:
     """
 
     def __init__(self, tail: Tail) -> None:
-        self.basis = tail.spectrum.basis
-        variances = tail.variances()
-        self.dimension = len(variances)
+        self._tail, self.basis, self.dimension = tail, tail.spectrum.basis, tail.spectrum.dimension
         self.columns = self.dimension if self.basis is None else self.basis.shape[1]
-        self.variances = variances[: self.columns]
-        self.deviations = np.sqrt(self.variances)
         self.is_full = tail.rank == self.dimension
         # Then the axes that the split took span the complement of Σ₂, and are the fewer.
         self.has_smaller_complement = self.columns == self.dimension < 2 * tail.rank
+
+    @cached_property
+    def variances(self) -> Floats:
+        return self._tail.variances()[: self.columns]
+
+    @property
+    def deviations(self) -> Floats:
+        return np.sqrt(self.variances)
 
     def from_axes(self, rows: Floats) -> Floats:
         return rows if self.basis is None else rows @ self.basis.T

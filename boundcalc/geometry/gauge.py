@@ -11,11 +11,12 @@ import numpy as np
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.factor import unit_vector
 from boundcalc.geometry.sampled import measured
-from boundcalc.model.numbers import Floats, Measured
+from boundcalc.model.numbers import Floats, Measured, mp
 
 _MOST_DENSE, _MOST_AXES = 3000, 30_000  # dimensions, with and without a d×d matrix
 _ROUNDS = 400
-_GAP = 1e-9
+_GAP = 1e-9  # how far from the identity a basis times its inverse may be
+_CLOSE = 1e-6
 _ADVICE = "give the norm itself, as norm="
 
 
@@ -71,31 +72,64 @@ class Gauge:
             return abs(rows) @ self._axis_norms
         return abs(rows @ self._inverse).sum(axis=-1) * (1 + 10 * _GAP)
 
-    def tight(self, w: Floats) -> Measured:
-        """Projects w on the hull of the subgradients found so far, scaled by a lower bound on ‖w‖.
-        What is left over gives the next subgradient and a better lower bound."""
-        from scipy.optimize import nnls  # slow to import, and few problems come here
+    def _upper(self, w: Floats, size: float, combination: Floats) -> float:
+        """An upper bound on ‖w‖, from a vector of norm at most `size` that is close to w."""
+        rest = w - combination
+        return size + float(self.rough(rest)) if rest.any() else size
 
-        if not (length := float(np.linalg.norm(w))):
-            return measured(0, "exact")
-        w = rest = w / length
-        points, low, high = np.zeros((0, len(w))), 0.0, np.inf
+    def _by_one_point(self, w: Floats) -> tuple[float, float]:
+        """Lower and upper bounds that meet if the ball is round at w. The least value of
+        ½ dual(u)² − ⟨w, u⟩ is where dual(u) times the subgradient is w."""
+        from scipy.optimize import minimize  # slow to import, and few problems come here
+
+        low, high, scale = 0.0, np.inf, float(self._along(w) @ w)
+
+        def objective(u: Floats) -> tuple[float, Floats]:
+            nonlocal low, high
+            if not u.any():
+                return 0, -w
+            point = self._along(u)
+            dual, along = float(point @ u), float(w @ u)
+            size = dual / scale**2
+            low, high = max(low, along / dual), min(high, self._upper(w, size, size * point))
+            return dual * size / 2 - along, size * point - w
+
+        options = {"maxfun": _ROUNDS, "ftol": 0, "gtol": 1e-13}
+        minimize(objective, w, jac=True, method="L-BFGS-B", options=options)
+        return low, high
+
+    def _by_many_points(self, w: Floats, low: float, high: float) -> tuple[float, float]:
+        """Projects w on the hull of the subgradients found so far, scaled by the lower bound.
+        What is left over gives the next subgradient, and a better lower bound."""
+        from scipy.optimize import nnls
+
+        points, rest = np.zeros((0, len(w))), w
         for _ in range(_ROUNDS):
+            if high <= low * (1 + _CLOSE):
+                break
             point = self._along(rest)
             low = max(low, float(w @ rest / (point @ rest)))
             points = np.vstack([points, point])
             # The least-norm point of a hull is a non-negative least-squares problem.
             system = np.vstack([(low * points - w).T, np.ones(len(points))])
-            system = system[system.any(axis=1)]
             try:
-                weights = nnls(system, unit_vector(len(system), len(system) - 1))[0]
-            except RuntimeError:  # the bound found so far stands
+                weights = nnls(system, unit_vector(len(system), len(w)))[0]
+            except RuntimeError:  # the bounds found so far stand
                 break
             points, weights = points[weights > 0], low * weights[weights > 0] / weights.sum()
-            rest = w - weights @ points
-            high = min(high, low + float(self.rough(rest)) if rest.any() else low)
-            if high <= low * (1 + _GAP):
-                break
-        high = min(high, float(self.rough(w))) if high > low else high
+            rest, high = w - weights @ points, min(high, self._upper(w, low, weights @ points))
+        return low, high
+
+    def tight(self, w: Floats) -> Measured:
+        """Its error is how far above ‖w‖ the bound may be."""
+        if not (length := float(np.linalg.norm(w))):
+            return measured(0, "exact")
+        w = w / length
+        point = self._along(w)
+        low = 1 / float(point @ w)
+        high = self._upper(w, low, low * point)
+        if high > low * (1 + _CLOSE):
+            low, high = self._by_one_point(w)
+            low, high = self._by_many_points(w, low, min(high, float(self.rough(w))))
         method = "upper bound, by a combination of subgradients"
-        return Measured(measured(high * length, method).value, method, max(high / low - 1, 0))
+        return Measured(mp.mpf(float(high * length)), method, max(float(high / low - 1), 0))
