@@ -23,7 +23,7 @@ def asymptotics(
     plot: PlotFile = None,
 ) -> None:
     """Is this family benign as n → ∞, by which split, at what rate?"""
-    from boundcalc.analysis.asymptotics.worker import Worker
+    from boundcalc.analysis.asymptotics.worker import Worker, importing
 
     if vary and numeric:
         raise InputError("--numeric illustrates one family: use --set in place of --vary")
@@ -32,11 +32,12 @@ def asymptotics(
     check_plot_file(plot, output.file)
     # The worker loads sympy while this process does.
     with Worker() as worker:
-        from boundcalc.analysis.asymptotics.family import decide_family
-        from boundcalc.studies.phases import decide_grid
+        with importing():
+            from boundcalc.analysis.asymptotics.family import decide_family
+            from boundcalc.studies.phases import decide_grid
 
+            problem = stated.problem()
         if vary:
-            diagram = decide_grid(worker, stated.problem(), vary, timeout=timeout)
-            emit_with_plot(diagram, output, plot)
+            emit_with_plot(decide_grid(worker, problem, vary, timeout=timeout), output, plot)
         else:
-            output.emit(decide_family(worker, stated.problem(), timeout=timeout, numeric=numeric))
+            output.emit(decide_family(worker, problem, timeout=timeout, numeric=numeric))

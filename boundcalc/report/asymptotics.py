@@ -55,14 +55,13 @@ class _RatePrinter(LatexPrinter):
     def _print_Mul(self, expression: sympy.Expr) -> str:
         coefficient, rest = expression.as_coeff_Mul()
         factors = sorted(sympy.Mul.make_args(rest), key=_depth)
-        shown = [f"({self._print(f)})" if f.is_Add else self._print(f) for f in factors]
+        # log n would swallow a factor or a divisor written after it.
+        crowded = len(factors) > 1 or coefficient.q != 1
+        loose = (sympy.Add, sympy.log) if crowded else sympy.Add
+        shown = [f"({self._print(f)})" if isinstance(f, loose) else self._print(f) for f in factors]
         top = {1: "", -1: "-"}.get(coefficient.p, f"{coefficient.p} ")
         product = top + r" \, ".join(shown)
-        if coefficient.q == 1:
-            return product
-        return (
-            f"({product})/{coefficient.q}" if rest.has(sympy.log) else f"{product}/{coefficient.q}"
-        )
+        return product if coefficient.q == 1 else f"{product}/{coefficient.q}"
 
 
 def _depth(factor: sympy.Expr) -> tuple[bool, int]:

@@ -3,6 +3,7 @@
 Run: python tests/benchmarks/bench_asymptotics.py
 """
 
+import compileall
 import csv
 import statistics
 import sys
@@ -16,7 +17,9 @@ TARGET = 3
 
 
 def main():
-    measure([*BOUNDCALC, "asymptotics"])  # warms the caches of the disk and of the byte code
+    # As in an installed package, and as for the peer, even where Python writes no byte code.
+    compileall.compile_dir(Path(__file__).parents[2] / "boundcalc", quiet=1)
+    measure([*BOUNDCALC, "asymptotics"])  # warms the disk's cache
     ratios = []
     for row in csv.DictReader(FAMILIES.read_text().splitlines()):
         options = [f"--{key}={row[key]}" for key in ("norm", "spectrum", "signal")]

@@ -13,8 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import Any, Self, TypeVar
 
@@ -71,11 +71,20 @@ class Worker:
         raise ComputationError(f"the symbolic computation stopped: {cause}")
 
 
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make many objects and no garbage, so the collector need never look at them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _serve() -> None:
-    gc.disable()  # importing sympy makes many objects and no garbage
-    import_module(f"{__package__}.decision")
-    gc.freeze()
-    gc.enable()
+    with importing():
+        import_module(f"{__package__}.decision")
     with suppress(EOFError), open(os.devnull, "w") as nowhere:
         while True:
             function, arguments, timeout = pickle.load(sys.stdin.buffer)
