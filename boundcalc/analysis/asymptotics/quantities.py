@@ -12,6 +12,7 @@ from boundcalc.analysis.asymptotics.orders import (
     HALF,
     INFINITE,
     LINEAR,
+    ONE,
     ZERO,
     Order,
     iterated_log,
@@ -63,6 +64,8 @@ class TailOrders:
 
     @cached_property
     def r(self) -> Order:
+        if self._is_steep:
+            return ONE
         # By Hölder's inequality, rad² is the norm of the variances that is dual to ℓ_{p/2}.
         if self.p <= 2:
             return self._rank(lp_norm(self.runs, sympy.oo))
@@ -74,6 +77,8 @@ class TailOrders:
         """For ℓ1 it may be only a lower bound: see `R_is_exact`."""
         if not self.runs:
             return ZERO
+        if self._is_steep:
+            return ONE
         if self.p == 1:
             return self._rank(self._winning_variance[0])
         self._require_finite_width()
@@ -83,15 +88,26 @@ class TailOrders:
 
     @property
     def R_is_exact(self) -> bool:
-        return self.p != 1 or not self.runs or self._winning_variance[1]
+        return self.p != 1 or not self.runs or self._is_steep or self._winning_variance[1]
 
     @property
     def R_may_exceed_n(self) -> bool:
         """For ℓ1: whether a run of more than exp(Cn) small variances competes for the maximum."""
         logs = ((run, log_of_count(size(run.count))) for run in self.runs)
-        return any(
+        return not self._is_steep and any(
             LINEAR < log < INFINITE and run.lower * log == self.squared_width for run, log in logs
         )
+
+    @cached_property
+    def _is_steep(self) -> bool:
+        """Whether each run is worth only its largest value, so that every rank has order 1.
+
+        That can be known even where rounding hides the order of the values themselves.
+        """
+        with suppress(Undecided):
+            wide = [run.widened() for run in self.runs]
+            return bool(wide) and all(r.total(HALF) ** 2 == r.largest < INFINITE for r in wide)
+        return False
 
     def _rank(self, squared_scale: Order) -> Order:
         self._require_finite_width()

@@ -191,6 +191,12 @@ def test_what_cannot_be_decided_is_named(judge, spectrum, keywords, obstacle):
     assert found.verdict == "undecided" and obstacle in found.reason
 
 
+@pytest.mark.parametrize("norm", ["l1", "l2", "linf"])
+def test_ranks_are_known_where_rounding_hides_the_trace(judge, norm):
+    found = judge("inf: exp(-i^2)", split="sqrt(n)", norm=norm)
+    assert (found.verdict, rates(found)["signal"], rates(found)["rank"]) == ("split-fails", None, n)
+
+
 def test_a_rank_below_n_is_an_answer(judge):
     found = judge("n/2: 1/n")
     assert found.verdict == "no-split" and "cannot be interpolated" in found.notes[0]

@@ -11,9 +11,9 @@ from boundcalc.analysis.asymptotics.illustration import snapshot
 from boundcalc.analysis.asymptotics.spelling import spell
 
 n = sympy.Symbol("n", positive=True)
-SIZES = 10**14, 10**28
-# Between these sizes a missing √(log n) would show as 0.35, and a missing n^(1/100) as 0.32.
-TOLERANCE = 0.25
+SIZES = 10**18, 10**29
+# Between these sizes a missing √(log n) would show as 0.24, and a missing n^(1/100) as 0.25.
+TOLERANCE = 0.2
 
 
 def random_family(seed):
@@ -38,7 +38,7 @@ def random_family(seed):
         return f"{shape}/n^{half(0, 3)}"
 
     norm = ("l2", "l1", "linf")[seed % 3]
-    counts = [rng.choice(["5", "n/2", f"n^{half(0, 3)}"]) for _ in range(rng.randint(0, 2))]
+    counts = [rng.choice(["5", "n/10", f"n^{half(0, 3)}"]) for _ in range(rng.randint(0, 2))]
     counts.append(f"n^{half(2, 3)}")
     blocks = [f"{c}: {'+'.join(summand() for _ in range(rng.choice([1, 1, 2])))}" for c in counts]
     if norm == "l1" and rng.random() < 0.5:
