@@ -1,7 +1,6 @@
 """`asymptotics`: is this family of problems benign as n → ∞?"""
 
 import dataclasses
-import re
 from dataclasses import dataclass
 
 import sympy
@@ -12,6 +11,10 @@ from boundcalc.analysis.asymptotics.verdict import Decision, undecided
 from boundcalc.analysis.asymptotics.worker import Worker
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError
+from boundcalc.geometry.l1 import L1
+from boundcalc.geometry.l2 import L2
+from boundcalc.geometry.linf import Linf
+from boundcalc.geometry.lp import Lp
 from boundcalc.model.enclosure import Undefined, constant_value
 from boundcalc.model.expression import Node
 from boundcalc.model.parser import Block, Typed, parse_expression
@@ -19,6 +22,7 @@ from boundcalc.model.problem import Problem
 
 DEFAULT_TIMEOUT = 20
 _LONGEST_TIMEOUT = 10**6
+_EXPONENTS: dict[type, sympy.Expr] = {L1: sympy.S(1), L2: sympy.S(2), Linf: sympy.oo}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -107,7 +111,6 @@ def _trees(problem: Problem, role: str) -> tuple[tuple[Node | None, Node], ...]:
 
 def _exponent(problem: Problem) -> sympy.Expr | None:
     """The p of a built-in ℓp ball."""
-    match = re.fullmatch(r"l(inf|[0-9./]+)", problem.norm)
-    if not match or not type(problem.body).__module__.startswith("boundcalc."):
-        return None
-    return sympy.oo if match[1] == "inf" else sympy.Rational(match[1])
+    if isinstance(problem.body, Lp):
+        return sympy.Rational(problem.body.p)
+    return _EXPONENTS.get(type(problem.body))

@@ -1,13 +1,15 @@
 """The conditions in numbers, at a few values of n. They play no part in a verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from boundcalc.analysis.asymptotics.spelling import spell
 from boundcalc.analysis.asymptotics.verdict import Decision
 from boundcalc.errors import BoundcalcError
-from boundcalc.model.numbers import Real, mp
+from boundcalc.model.enclosure import Undefined, floor_value
+from boundcalc.model.expression import substitute
+from boundcalc.model.numbers import EXACT_COUNT, Real, mp
 from boundcalc.model.parser import parse_expression
 from boundcalc.model.problem import Problem
 from boundcalc.theorems.conditions import overshoot
@@ -26,15 +28,18 @@ class Snapshot:
 
 
 def snapshot(problem: Problem, decision: Decision, n: int) -> Snapshot:
-    # The evaluators need SciPy, which a verdict alone should not wait for.
+    # A verdict alone should not wait for the evaluators to load.
     from boundcalc.analysis.evaluation import make_calculator
     from boundcalc.analysis.scope import Scope
 
     try:
-        problem = problem.with_value("n", parse_expression(n, "n"))
-        split = parse_expression(spell(decision.examined), "the split")
-        instance = problem.with_value("split", split).bind()
-        k = instance.split or 0
+        at_n = parse_expression(n, "n")
+        instance = replace(problem, n=at_n, split=None).bind()
+        split = substitute(parse_expression(spell(decision.examined), "k").node, {"n": at_n.node})
+        k = max(0, min(floor_value(split), instance.spectrum.rank))
+        if k > EXACT_COUNT:
+            return Snapshot(n=n, reason="the split is too large for the evaluators")
+        k = int(k)
         scope = Scope(make_calculator(instance), k, Fraction(1), pilot=False)
         values = {
             limit.name: mp.zero
@@ -44,5 +49,7 @@ def snapshot(problem: Problem, decision: Decision, n: int) -> Snapshot:
         }
     except BoundcalcError as error:
         return Snapshot(n=n, reason=str(error))
+    except Undefined as cause:
+        return Snapshot(n=n, reason=f"the split {cause}")
     defined = {name: None if mp.isnan(value) else value for name, value in values.items()}
     return Snapshot(n=n, split=k, values=defined)

@@ -154,21 +154,11 @@ def test_l1_gives_only_a_bound_on_n_over_R_where_the_winning_variance_varies(jud
     assert [limit.name for limit in found.conditions if not limit.exact] == ["rank"]
 
 
-def test_other_lp_norms_get_a_witness_but_never_no_split():
-    from boundcalc.analysis.asymptotics.decision import Statement, decide
-    from boundcalc.model.parser import parse_blocks, parse_expression
-
-    def judged(spectrum):
-        blocks = [parse_blocks(text, "blocks") for text in (spectrum, "1: 1")]
-        variances, signal = (tuple((b.count.node, b.value.node) for b in part) for part in blocks)
-        sigma = parse_expression(1, "sigma").node
-        p = Rational(3, 2)
-        return decide(Statement(p=p, spectrum=variances, signal=signal, sigma=sigma, split=None))
-
+def test_other_lp_norms_get_a_witness_but_never_no_split(judge):
     # d flat variances λ have width² = λ d^(2/3) in the dual ℓ3 norm, r = d^(2/3) and R = d.
     expected = {"signal": 1 / sqrt(n), "radius": n**-2, "rank": n**-2}
-    assert rates(judged("n^3: 1/n^2")).items() >= expected.items()
-    assert judged("n: 1").verdict == "undecided"
+    assert rates(judge("n^3: 1/n^2", norm="l1.5")).items() >= expected.items()
+    assert judge("n: 1", norm="l1.5").verdict == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -226,9 +216,7 @@ def test_bad_families_are_refused_with_the_cause(judge, spectrum, keywords, caus
         judge(spectrum, **keywords)
 
 
-def test_a_users_own_norm_is_undecided_even_under_a_built_in_name(judge):
-    class Own(boundcalc.Norm):
-        name = "l3"
-        geometry = of_signal = None
-
-    assert "only ℓp balls" in judge(JUNK, norm=Own()).reason
+def test_sets_and_users_own_norms_are_undecided_whatever_their_name(judge):
+    own = boundcalc.CustomNorm("l3", dual=np.linalg.norm, subgradient=np.sign, radius=1)
+    for found in (judge(JUNK, norm=own), judge(JUNK, simplex=True)):
+        assert found.verdict == "undecided" and "only ℓp balls" in found.reason

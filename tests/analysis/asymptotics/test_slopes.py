@@ -11,9 +11,9 @@ from boundcalc.analysis.asymptotics.illustration import snapshot
 from boundcalc.analysis.asymptotics.spelling import spell
 
 n = sympy.Symbol("n", positive=True)
-SIZES = 10**18, 10**29
-# Between these sizes a missing √(log n) would show as 0.24, and a missing n^(1/100) as 0.25.
-TOLERANCE = 0.2
+SIZES = 10**20, 10**28  # fourth powers: rounding a split moves the constant of an exponential
+# Between these sizes a missing √(log n) would show as 0.17, and a missing n^(1/100) as 0.18.
+TOLERANCE = 0.15
 
 
 def random_family(seed):
@@ -59,9 +59,16 @@ def drift(values, rate):
         return float(logs[1] - logs[0])
 
 
-@pytest.mark.parametrize("seed", range(36))
-def test_each_order_has_the_slope_of_the_evaluators(judge, seed):
-    found = judge(**random_family(seed))
+OTHER_ROWS = [
+    {"norm": "l1", "spectrum": "n^2: 1; exp(n^(5/2)): 1/n^2"},
+    {"norm": "l1.5", "spectrum": "5: 1; n^3: 1/n^2"},
+    {"norm": "l3", "spectrum": "n^3: 1/(i*n^2)", "split": "sqrt(n)"},
+]
+
+
+@pytest.mark.parametrize("family", [*map(random_family, range(30)), *OTHER_ROWS])
+def test_each_order_has_the_slope_of_the_evaluators(judge, family):
+    found = judge(**family)
     assert found.verdict != "undecided"
     snapshots = [snapshot(found.problem, found, size) for size in SIZES]
     for refusal in filter(None, (at.reason for at in snapshots)):
