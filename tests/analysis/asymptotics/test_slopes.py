@@ -51,11 +51,11 @@ def random_family(seed):
     }
 
 
-def drift(values, rate):
+def drift(values, rate, sizes=SIZES):
     """How much log(value/rate) moves between the two sizes."""
     with mpmath.workdps(120):
         order = sympy.lambdify(n, rate, "mpmath")
-        logs = [mpmath.log(v / order(mpmath.mpf(m))) for v, m in zip(values, SIZES, strict=True)]
+        logs = [mpmath.log(v / order(mpmath.mpf(m))) for v, m in zip(values, sizes, strict=True)]
         return float(logs[1] - logs[0])
 
 
@@ -95,6 +95,7 @@ def test_each_order_has_the_slope_of_the_evaluators(judge, family):
 def test_the_excess_risk_has_the_slope_of_theorem_5(judge, norm, spectrum):
     found = judge(spectrum, norm=norm)
     stated = {"norm": norm, "spectrum": spectrum, "split": spell(found.split)}
-    problems = (boundcalc.problem(n=size, **stated) for size in SIZES)
+    sizes = 10**12, 10**20  # beyond these, the bound's allowance for numerical error shows
+    problems = (boundcalc.problem(n=size, **stated) for size in sizes)
     bounds = [boundcalc.evaluate(p, theorems="theorem-5")["theorem-5"].bound for p in problems]
-    assert abs(drift([bound - 1 for bound in bounds], found.excess_rate)) < TOLERANCE
+    assert abs(drift([bound - 1 for bound in bounds], found.excess_rate, sizes)) < TOLERANCE
