@@ -150,7 +150,7 @@ def _climb(
 
 def _to_boundary(problem: Regression, start: Array, step: Array, radius: float) -> Array:
     length = problem.norm(step)
-    if length == 0:
+    if not 0 < length < np.inf:
         raise ComputationError("no direction to climb in")
     step = step * (radius / length)
     reach = brentq(lambda t: problem.norm(start + t * step) / radius - 1, 0, 3, xtol=1e-13)

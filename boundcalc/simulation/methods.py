@@ -180,5 +180,5 @@ def _pooled(design: Design) -> Method | None:
         4 * seconds,
         8 * 8 * rows * (listed + rows),
         approximation="The flat blocks are replaced by their large-d limit, with a relative "
-        f"error of the order of {max(error, 1e-16):.0e}.",
+        f"error of the order of {max(error, 1e-9):.0e}.",
     )

@@ -46,7 +46,8 @@ class LpNorm:
         sizes /= top
         if self.pooled:
             sizes = np.append(sizes[: -self.pooled], np.linalg.norm(sizes[-self.pooled :]))
-        return float(top * np.linalg.norm(sizes, self.p))
+        # A pooled length may exceed 1, and its p-th power overflow.
+        return float(top * sizes.max() * np.linalg.norm(sizes / sizes.max(), self.p))
 
 
 def largest(scores: Array, count: int) -> Indices:

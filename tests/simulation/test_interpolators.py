@@ -94,6 +94,11 @@ def test_the_check_rejects_wrong_answers(p):
         certified(matrix, target, Solution(np.pad(part.weights, (0, 500)), part.dual), norm)
 
 
+@pytest.mark.parametrize("p", [1e6, np.inf])
+def test_a_pooled_norm_does_not_overflow(p):
+    assert LpNorm(p, pooled=2)(np.array([1e200, 3e200, -4e200])) == pytest.approx(5e200)
+
+
 def vertices(matrix, target, p, radius):
     """Every vertex of {Xw = Y, ‖w‖ ≤ radius}, by enumeration."""
     n, d = matrix.shape
