@@ -96,7 +96,7 @@ class Calculator:
 
     def radius(self) -> Real:
         if self.ball is None:
-            raise Unavailable("no norm bound holds, so there is no Bmin: give a radius with -B")
+            raise Unavailable("give a radius with -B, as no norm bound holds")
         return self.ball
 
     def referenced_bound(self, theorem_id: str, share: Fraction) -> Real:
@@ -123,15 +123,21 @@ class Calculator:
             needs = _FEATURE_NAMES.get(forms[0].needs or "", forms[0].needs)
             return Result(theorem=forms[0], status="not-met", obstacle=f"it needs {needs}")
         # The choice is made before any final draw, since picking the luckiest would be no bound.
-        choices = sorted(
-            ((form, *self._best_split(form, share)) for form in usable),
-            key=lambda choice: choice[2].key,
-        )
+        choices = [(form, *self._best_split(form, share)) for form in usable if not form.sampled]
+        held = (self._is_roomy(form, k, share) for form, k, merit in choices if not merit.miss)
+        if len(choices) < len(usable) and not any(held):
+            choices += [(form, *self._best_split(form, share)) for form in usable if form.sampled]
+        choices.sort(key=lambda choice: choice[2].key)
         form, k, _ = choices[0]
         result = self._conclude(form, k, share)
         if result.status == "failed" and len(choices) > 1 and not choices[1][2].miss:
             return self._conclude(choices[1][0], choices[1][1], share)
         return result
+
+    def _is_roomy(self, theorem: Theorem, k: int, share: Fraction) -> bool:
+        """Whether the form is so far inside its hypotheses that sampling could gain little."""
+        scope = self._scope(k, share, pilot=True)
+        return all(hypotheses.strain(relation, scope) < 0.3 for relation in theorem.hypotheses)
 
     def _merit(self, theorem: Theorem, k: int, share: Fraction) -> Merit:
         scope = self._scope(k, share, pilot=True)
@@ -176,7 +182,7 @@ class Calculator:
             most=self._most_split(theorem),
             n=self.instance.n,
             landmarks=self._landmarks,
-            rough=self.is_sampled,
+            rough=self.is_sampled or theorem.sampled,
         )
 
     def _conclude(self, theorem: Theorem, k: int, share: Fraction) -> Result:

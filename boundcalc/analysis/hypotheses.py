@@ -55,6 +55,12 @@ def miss(relation: sympy.Basic, scope: Scope) -> Real:
     return _factor(relation, *map(scope.evaluate, relation.args))
 
 
+def strain(relation: sympy.Basic, scope: Scope) -> Real:
+    """For an inequality that holds, its smaller side as a share of its larger."""
+    smaller, larger = _ordered(relation, *map(scope.evaluate, relation.args))
+    return smaller / larger
+
+
 def shortfall(result: Result) -> Real:
     """The largest factor by which a result without a bound fails, or inf if none measures it."""
     factors = [_factor(h.relation, h.value, h.limit) for h in result.hypotheses]

@@ -48,7 +48,7 @@ class Geometry(ABC):
     and may be replaced by tighter values.
     """
 
-    directions: ClassVar[Any] = None  # with the feature "excess-draws": see `geometry.excess`
+    directions: ClassVar[Any] = None  # for the sampled norm bound: see `geometry.excess`
 
     def __init__(self, tail: Tail, sampling: Sampling) -> None:
         self.tail = tail

@@ -1,8 +1,8 @@
-"""The sampled norm bound, for the ℓ1 and ℓ∞ balls on a diagonal Σ₂; see docs/proofs.md.
+"""The sampled norm bound, for ℓ2, and for ℓ1 and ℓ∞ on a diagonal Σ₂; see docs/proofs.md.
 
 Any direction v that depends on H gives ψ = ‖v‖ √(q / (⟨H, Σ₂^½v⟩² − q‖v‖²_Σ₂)). So each shortcut
 here (variances rounded down, coordinates left out, a threshold found roughly) can cost tightness,
-but never validity. For both norms the best threshold is the one with ⟨H, Σ₂^½v⟩ = q.
+but never validity. For each norm the best threshold is the one with ⟨H, Σ₂^½v⟩ = q.
 """
 
 import math
@@ -69,9 +69,12 @@ class Directions(ABC):
     def sums(self, scores: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats]:
         """For each row of |H|: ‖v‖, ⟨H, Σ₂^½v⟩ and ‖v‖²_Σ₂ of a good direction."""
 
-    def draw(self, random: np.random.Generator, draws: int, sizes: list[int]) -> Floats:
+    def scores(self, random: np.random.Generator, draws: int, sizes: list[int]) -> Floats:
         groups = zip(self.counts, sizes, strict=True)
-        scores = np.hstack([_largest(random, draws, count, size) for count, size in groups if size])
+        return np.hstack([_largest(random, draws, count, size) for count, size in groups if size])
+
+    def draw(self, random: np.random.Generator, draws: int, sizes: list[int]) -> Floats:
+        scores = self.scores(random, draws, sizes)
         with np.errstate(all="ignore"):
             norm, inner, energy = self.sums(scores, np.repeat(self.deviations, sizes))
             room = inner**2 - self.q * energy
@@ -159,6 +162,41 @@ class Clip(Directions):
             threshold = np.fmin(root, reach.max(axis=1))[:, None]
         image = np.minimum(scores, threshold * deviations)
         return threshold[:, 0], _dot(scores, image), _dot(image, image)
+
+
+class Ridge(Directions):
+    """For ℓ2: v = H√λ/(λ + τ). Only the length of H within each group matters."""
+
+    def __init__(self, tail: Tail, q: float, steps: int) -> None:
+        super().__init__(tail, q, steps)
+        self._counts = np.array([float(min(count, 1e120)) for count in self.counts])
+        self._variances = self.deviations**2
+
+    def _threshold(self, inner: float) -> float:
+        def mean_inner(threshold: Floats) -> Floats:
+            return self._variances / (self._variances + threshold) @ self._counts
+
+        return math.exp(_log_crossing(mean_inner, inner, True))
+
+    def typical(self, inner: float) -> float:
+        return math.sqrt(self.q / inner / self._threshold(inner))
+
+    def sizes(self) -> list[int]:
+        self._start = self._threshold(self.q)
+        return [1] * len(self.counts)
+
+    def scores(self, random: np.random.Generator, draws: int, sizes: list[int]) -> Floats:
+        return np.sqrt(random.chisquare(self._counts, (draws, len(sizes))))
+
+    def sums(self, scores: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats]:
+        threshold, squares = np.full((len(scores), 1), self._start), scores**2
+        for _ in range(3):  # Newton's method in log τ; ψ is flat at its minimum, so few steps do
+            kept = self._variances / (self._variances + threshold)
+            step = (_dot(squares, kept) - self.q) / _dot(squares, kept * (1 - kept))
+            threshold *= np.exp(np.clip(np.nan_to_num(step), -3, 3))[:, None]
+        image = scores * self._variances / (self._variances + threshold)
+        direction = image / deviations
+        return np.sqrt(_dot(direction, direction)), _dot(scores, image), _dot(image, image)
 
 
 def estimated_quantile(kind: type[Directions], tail: Tail, q: Real, log_level: float) -> Measured:

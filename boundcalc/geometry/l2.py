@@ -13,6 +13,7 @@ from boundcalc.geometry.base import (
     Sampling,
     on_both_rules,
 )
+from boundcalc.geometry.excess import Ridge
 from boundcalc.geometry.quantiles import LOWER, UPPER, chi_square, tighter
 from boundcalc.model.numbers import Count, Floats, Measured, Real, mp
 from boundcalc.model.spectrum import Spectrum
@@ -86,6 +87,8 @@ def _chernoff_factor(
 
 
 class Euclidean(DiagonalGeometry):
+    directions = Ridge
+
     @cached_property
     def _trace(self) -> Measured:
         return self.tail.power_sum(1)

@@ -66,7 +66,7 @@ def _note(result: Result, null: Real, where: str) -> Line:
         notes.append("no better than w = 0")
     if result.norm_split not in (None, result.split) and result.number is not None:
         notes.append(("norm split ", whole(result.norm_split)))
-    if result.number is not None and result.theorem.form == "sampled":
+    if result.number is not None and result.theorem.sampled:
         notes.append("sampled")
     if origin := ORIGINS.get(result.theorem.origin):
         notes.append(Styled(origin, "faint"))

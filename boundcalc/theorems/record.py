@@ -104,6 +104,7 @@ class Theorem(Renderable):
     form: str = ""
     when: sympy.Basic | None = None
     unless: str | None = None
+    sampled: bool = False  # such a form is tried only where the others are near their limits
     best_split: int | None = None  # if one is known to be best for every problem
 
     @property

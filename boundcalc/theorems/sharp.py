@@ -30,6 +30,7 @@ from boundcalc.theorems.record import Theorem, term
 _OURS: dict[str, Any] = {"citation": "derived by boundcalc; not in the paper", "in_paper": False}
 _ANY_SPLIT = "Take any split Σ = Σ₁ ⊕ Σ₂, with k = rank Σ₁"
 _LEAST = "Let ŵ be the interpolator of least norm."
+_JOINTLY = "The probability is over the data and the draws together."
 
 
 def _quantile(
@@ -52,6 +53,10 @@ def _uniform(suffix: str, radius: sympy.Symbol, level: sympy.Expr) -> dict[str, 
         "hypotheses": (Le(k + 2, n), Gt(m, 0)),
         "bound": (radius * a + z * signal_in_tail) ** 2 / m**2,
     }
+
+
+def _by_pythagoras(excess: sympy.Expr) -> sympy.Expr:
+    return sqrt(euclidean_signal**2 + 2 * excess * projected_signal + excess**2)
 
 
 with evaluate(False):
@@ -80,7 +85,7 @@ with evaluate(False):
         "ψ",
         r"\psi",
         "a bound, from seeded draws of H and at confidence 1 − δ/5, on the upper δ/5 quantile of "
-        "‖v‖ √(q/(⟨H, Σ₂^½v⟩² − q‖v‖_Σ₂²)), with v a thresholded copy of H",
+        "‖v‖ √(q/(⟨H, Σ₂^½v⟩² − q‖v‖_Σ₂²)), with v a shrunken copy of H",
         arguments=(q_sampled, delta / 5),
         reported="psi",
     )
@@ -126,19 +131,30 @@ with evaluate(False):
             when=Gt(sigma, 0),
             subject=euclidean_norm,
             hypotheses=_reachable,
-            bound=sqrt(euclidean_signal**2 + 2 * excess * projected_signal + excess**2),
+            bound=_by_pythagoras(excess),
             **_NORM,
         ),
         Theorem(
             form="sampled",
-            setting=f"{_ANY_SPLIT}, with Σ₂ diagonal, and the ℓ1 or the ℓ∞ norm. {_LEAST} "
-            "The probability is over the data and the draws together.",
+            setting=f"{_ANY_SPLIT}, a diagonal Σ, and the ℓ1 or ℓ∞ norm. {_LEAST} {_JOINTLY}",
             needs="excess-draws",
+            sampled=True,
             best_split=0,  # more coordinates only add directions
             when=Gt(sigma, 0),
             subject=norm,
             hypotheses=(sympy.Lt(psi, sympy.oo),),
             bound=signal + sigma * psi,
+            **_NORM,
+        ),
+        Theorem(
+            form="Euclidean, sampled",
+            setting=f"{_ANY_SPLIT}, and the Euclidean norm. {_LEAST} {_JOINTLY}",
+            needs="euclidean",
+            sampled=True,
+            when=Gt(sigma, 0),
+            subject=euclidean_norm,
+            hypotheses=(sympy.Lt(psi, sympy.oo),),
+            bound=_by_pythagoras(sigma * psi),
             **_NORM,
         ),
         Theorem(

@@ -7,7 +7,7 @@ from scipy import optimize, stats
 import boundcalc
 from boundcalc.geometry import excess
 from boundcalc.geometry.base import OverBudget
-from boundcalc.geometry.excess import Clip, SoftThreshold, order_for, sampled_quantile
+from boundcalc.geometry.excess import Clip, Ridge, SoftThreshold, order_for, sampled_quantile
 
 
 def tail(spectrum):
@@ -21,9 +21,11 @@ def plain_psi(kind, scores, variances, q):
     def inverse_square(log_threshold):
         if kind is SoftThreshold:
             v = np.maximum(roots * scores - math.exp(log_threshold), 0) / variances
+        elif kind is Ridge:
+            v = roots * scores / (variances + math.exp(log_threshold))
         else:
             v = np.minimum(scores / roots, math.exp(log_threshold))
-        size = v.sum() if kind is SoftThreshold else v.max()
+        size = np.linalg.norm(v, {SoftThreshold: 1, Ridge: 2, Clip: np.inf}[kind])
         return (
             ((scores @ (roots * v)) ** 2 - q * variances @ v**2) / (q * size**2) if size else -1e9
         )
@@ -34,7 +36,7 @@ def plain_psi(kind, scores, variances, q):
     return (-best.fun) ** -0.5
 
 
-@pytest.mark.parametrize("kind", [SoftThreshold, Clip])
+@pytest.mark.parametrize("kind", [SoftThreshold, Ridge, Clip])
 @pytest.mark.parametrize("spectrum", ["2: 1; 1500: 1/50", "400: i^-0.7"])
 def test_the_law_of_psi_and_its_bound(kind, spectrum):
     random, q, rest = np.random.default_rng(3), 30.0, tail(spectrum)
