@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import boundcalc
 from boundcalc import CustomNorm, CustomSet, InputError
@@ -84,16 +85,15 @@ def test_the_projection_bound_is_safe(name, rank, with_norm):
     assert lengths.max() <= float(found.projection_bound(-300))
 
 
-def test_a_users_euclidean_norm_gives_nearly_the_built_in_bounds():
-    options = {"spectrum": "2: 1; 400: 1/400", "n": 40, "signal": "3: 1/2"}
-    built_in = boundcalc.evaluate(boundcalc.problem(**options))
-    stated = boundcalc.problem(norm=CustomNorm("mine", norm=np.linalg.norm, **EUCLIDEAN), **options)
+def test_a_users_euclidean_norm_is_a_little_above_the_closed_form():
+    norm = CustomNorm("mine", norm=np.linalg.norm, **EUCLIDEAN)
+    stated = boundcalc.problem(norm=norm, spectrum="2: 1; 400: 1/400", n=40, signal="3: 1/2")
     mine = boundcalc.evaluate(stated, theorems="sharp-norm")["sharp-norm"]
-    assert mine.quantities["signal_norm"] == pytest.approx(math.sqrt(0.75))
+    level = 0.99 * 0.05 / 6
+    q, squared_quantile = stats.chi2.isf(level, 40), stats.chi2.ppf(level, 400) / 400
+    expected = math.sqrt(0.75) + math.sqrt(q / (squared_quantile - q / 400))
     assert mine.split == 2
-    assert mine.quantities["excess"] == pytest.approx(
-        built_in["sharp-norm"].quantities["excess"], rel=0.1
-    )
+    assert expected < mine.bound < 1.03 * expected
 
 
 def test_the_radius_may_be_a_function_of_the_tail():
