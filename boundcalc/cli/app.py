@@ -1,5 +1,6 @@
 """The `boundcalc` command."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -54,6 +55,7 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(100_000)  # importing sympy makes many objects, and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -170,6 +170,6 @@ def float_values(node: Node, index: Floats) -> tuple[Floats, Floats]:
             error = left_error * (abs(right) + right_error) + abs(left) * right_error
         else:
             result = left**right
-            drift = -np.log1p(-left_error / abs(left)) * abs(right)
+            drift = -np.log1p(-left_error / abs(left)) * (abs(right) + right_error)
             error = abs(result) * np.expm1(drift + abs(np.log(abs(left))) * right_error)
     return result, error + abs(result) * rounding + 1e-307

@@ -37,6 +37,7 @@ def trace(text, k=0):
         ("inf: 1/(1 + (i - 10^6)^2)", 0, math.pi / math.tanh(math.pi) - 1e-6),
         ("10^12: i", 10**11, 9e11 * (9e11 + 1) / 2),
         ("10^9: 1 + 10^20*exp(i - 10^9)", 0, 1e9 + 1e20 / (1 - 1 / math.e)),
+        ("10^56: (1 + 10^-28)^(i - 10^56)", 0, 1e28),  # a float sees 1^x here, whatever x is
         ("exp(10^6): 1/i", 0, 1e6 + np.euler_gamma),
         ("exp(10^6): exp(-i) + exp(-10^6)", 0, 1 + 1 / (math.e - 1)),
         ("1: 1; exp(10^60): exp(-10^60)", 0, 2),
