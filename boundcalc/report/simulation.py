@@ -50,6 +50,7 @@ def _run(simulation: Simulation) -> Document:
     if simulation.interrupted:
         done += f" of {simulation.requested:,} (interrupted)"
     method = f"{simulation.method}: {simulation.method_description}"
+    method += "" if simulation.approximations else "; exact in law"
     pairs: list[tuple[Line, Line]] = [
         ("trials", f"{done}, seed {simulation.seed}"),
         ("method", method),

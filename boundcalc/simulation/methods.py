@@ -68,7 +68,7 @@ def _least_squares(design: Design) -> Method:
     if design.basis is not None and design.p != 2:
         size, rank = design.basis.shape
         seconds += 1e-9 * size * rank + (size > rank) * _solver_seconds(design.p, rank, size)
-    description = "the least-squares fit, drawn from its exact law"
+    description = "the fit is drawn from its known law"
     memory = 48 * (listed + 10)
     return Method("least-squares", description, least_squares_trials, to_list, seconds, 0, memory)
 
@@ -82,7 +82,7 @@ def _compressed(design: Design) -> Method | None:
     if order > min(design.n, tail.count, 1e50):
         return None
     seconds = 2e-6 + 8 * _NORMAL * order**2 + 6 * _FLOP * order**3
-    description = f"exact in law, by an equivalent problem with n = {order:.0f}"
+    description = f"an equivalent problem with n = {order:.0f}"
     sampler = l2_samplers.compressed_trials
     return Method(
         "compressed", description, sampler, to_list, seconds, 20 * seconds, 160 * order**2
@@ -101,7 +101,7 @@ def _gram(design: Design) -> Method:
     parts += [f"{'streamed' if streamed else 'stored'} columns"] * bool(listed)
     return Method(
         "streamed" if streamed else "wishart" if blocks else "dense",
-        "exact in law, by " + " and ".join(parts),
+        " and ".join(parts),
         l2_samplers.gram_trials,
         to_list,
         head_seconds + stream_seconds,
@@ -128,7 +128,7 @@ def _dense(design: Design) -> Method:
     solver = "PIQP" if design.p in (1, math.inf) else "Newton's method"
     return Method(
         "dense",
-        f"X drawn in full, solved by {solver} and certified",
+        f"X drawn in full, certified solves by {solver}",
         lp_samplers.dense_trials,
         design.blocks,
         draw + solve,
@@ -149,7 +149,7 @@ def _on_demand(design: Design) -> Method | None:
     columns = listed + 20 * n * (len(design.blocks) - len(to_list))
     return Method(
         "on-demand",
-        "flat blocks drawn only where the dual needs them, solved by PIQP and certified",
+        "flat blocks drawn only where the dual needs them, certified solves by PIQP",
         lp_samplers.on_demand_trials,
         to_list,
         2e-3 + 1.3 * _NORMAL * n * columns + _solver_seconds(1, n, columns),
@@ -173,7 +173,7 @@ def _pooled(design: Design) -> Method | None:
     seconds = _solver_seconds(min(design.p, 10), rows, listed + rows)
     return Method(
         "pooled",
-        "flat blocks in their large-d limit, solved by Newton's method and certified",
+        "flat blocks in their large-d limit, certified solves by Newton's method",
         lp_samplers.pooled_trials,
         to_list,
         seconds,
