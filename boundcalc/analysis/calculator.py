@@ -14,6 +14,7 @@ from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import DEFAULT_BUDGET, Body, Geometry, Norm, OverBudget, Sampling
 from boundcalc.model.numbers import EXACT_COUNT, Measured, Real, as_float, log_float, mp
 from boundcalc.model.problem import Instance
+from boundcalc.model.tail import Tail
 from boundcalc.theorems import catalog, notation
 from boundcalc.theorems.record import TERMS, Theorem, symbols_in
 
@@ -47,7 +48,7 @@ class Calculator:
         each = log_float(instance.delta * SAMPLING_SHARE / (2 * len(catalog.RECORDS)))
         self._sampling = Sampling(log_failure=each, budget=budget)
         self._geometries: dict[tuple[int, bool], Geometry] = {}
-        self._scopes: dict[tuple[int, Fraction, bool], Scope] = {}
+        self._scopes: dict[tuple[int, tuple[int, int], bool], Scope] = {}
         self._results: dict[tuple[str, Fraction], Result] = {}
 
     def geometry(self, k: int, *, pilot: bool) -> Geometry:
@@ -60,7 +61,7 @@ class Calculator:
         return self._geometries[k, pilot]
 
     def _scope(self, k: int, share: Fraction, *, pilot: bool) -> Scope:
-        key = k, share, pilot
+        key = k, share.as_integer_ratio(), pilot
         if (scope := self._scopes.get(key)) is None:
             scope = self._scopes[key] = Scope(self, k, share, pilot=pilot)
         return scope
@@ -157,6 +158,15 @@ class Calculator:
         spectrum = self.instance.spectrum
         return spectrum.landmarks(int(min(spectrum.rank - 1, EXACT_COUNT)))
 
+    @cached_property
+    def _flat_tail(self) -> Tail | None:
+        """The largest Σ₂ that is flat and free of signal, where its coordinates are all alike."""
+        spectrum = self.instance.spectrum
+        if spectrum.basis is not None or self.is_sampled:
+            return None
+        tails = map(spectrum.split, self._landmarks)
+        return next((tail for tail in tails if tail.is_flat and not tail.signal_mass), None)
+
     def _most_split(self, theorem: Theorem) -> int:
         """No larger split can be better."""
         spectrum, n = self.instance.spectrum, self.instance.n
@@ -164,13 +174,10 @@ class Calculator:
         most = int(min(spectrum.rank - 1, EXACT_COUNT))
         if pays_for_k:
             most = min(most, int(n / min(self.constants.c1, 1) ** 2) if self.constants.c1 else most)
-        for k in self._landmarks:
-            tail = spectrum.split(k)
-            if k < most and tail.is_flat and spectrum.basis is None and not tail.signal_mass:
-                # Taking j of its d equal variances gains at most j/d, and costs C₁·j/2n or more.
-                if not pays_for_k or tail.rank * min(self.constants.c1, 1) > 8 * n:
-                    return k
-                break
+        # Taking j of a flat tail's d variances gains at most j/d, and costs C₁·j/2n or more.
+        flat = self._flat_tail
+        if flat and (not pays_for_k or flat.rank * min(self.constants.c1, 1) > 8 * n):
+            most = min(most, flat.k)
         return max(most, 0)
 
     def _best_split(self, theorem: Theorem, share: Fraction) -> tuple[int, Merit]:

@@ -52,7 +52,9 @@ def _factor(relation: sympy.Basic, left: Real, right: Real) -> Real:
 
 def miss(relation: sympy.Basic, scope: Scope) -> Real:
     """0 if the relation holds, and else the factor by which it fails."""
-    return _factor(relation, *map(scope.evaluate, relation.args))
+    if (factor := scope.misses.get(relation)) is None:
+        factor = scope.misses[relation] = _factor(relation, *map(scope.evaluate, relation.args))
+    return factor
 
 
 def strain(relation: sympy.Basic, scope: Scope) -> Real:

@@ -54,6 +54,7 @@ class Scope:
         self.calculator, self.k, self.share, self.pilot = calculator, k, share, pilot
         self.instance = calculator.instance
         self.values: dict[sympy.Symbol, Real] = {}
+        self.misses: dict[sympy.Basic, Real] = {}  # many results share a hypothesis
         self.measured: dict[sympy.Symbol, Measured] = {}
 
     @cached_property
@@ -81,7 +82,7 @@ class Scope:
         assert term.source is not None
         found = SOURCES[term.source](self, *map(self.evaluate, term.arguments))
         if not isinstance(found, Measured):
-            return mp.mpf(found)
+            return found if self.pilot else mp.mpf(found)
         self.measured[symbol] = found
         return found.low if term.source in _UNFAVOURABLE_WHEN_LOW else found.high
 
@@ -95,7 +96,7 @@ class Scope:
 
 def _quick(value: Real) -> Real:
     """A float, which is many times faster, if no statement can overflow or underflow on it."""
-    nearest = float(value)
+    nearest = math.inf if isinstance(value, int) and value > 1e30 else float(value)
     return nearest if 1e-30 < abs(nearest) < 1e30 or not value else mp.mpf(value)
 
 
@@ -132,6 +133,8 @@ def _compiled(expression: sympy.Expr) -> Callable[[Scope], Real]:
             divisor = _compiled(expression.args[1].base)
             return lambda scope: first(scope) / divisor(scope)
         return lambda scope: first(scope) * last(scope)
+    if expression.is_Add and len(parts) == 2:
+        return lambda scope: first(scope) + last(scope)
     join = {sympy.Add: operator.add, sympy.Mul: operator.mul, sympy.Max: _larger}[expression.func]
     return lambda scope: reduce(join, [part(scope) for part in parts])
 

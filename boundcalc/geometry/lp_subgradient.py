@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.power_sums import PowerSum, integral, log_sum, term
-from boundcalc.model.numbers import Floats
+from boundcalc.geometry.power_sums import PowerSum, integral, term
+from boundcalc.model.numbers import Floats, log_sum
 from boundcalc.model.tail import Atoms
 
 ERROR = 1e-4

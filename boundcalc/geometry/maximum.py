@@ -8,17 +8,12 @@ from scipy import special
 
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.quantiles import UPPER
-from boundcalc.model.numbers import Floats
+from boundcalc.model.numbers import Floats, log_sum
 from boundcalc.model.panels import FINE, uniform_rules
 from boundcalc.model.tail import Atoms
 
 _PLACES, _WEIGHTS = uniform_rules(math.inf)
 _CERTAIN, _NEVER = math.log(40), -40.0  # values of log(−log F) at which F is 0 and 1 to a float
-
-
-def _log_sum(logs: Floats) -> Floats:
-    top = np.maximum(logs.max(axis=-1), -1e305)
-    return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1))
 
 
 def _eighths(left: Floats, length: Floats) -> tuple[Floats, Floats]:
@@ -48,7 +43,7 @@ class Maximum:
             log_erf = np.log1p(-np.where(close, 0, inside))
             log_erf[close] = np.log(special.erf(scores[near][close] / math.sqrt(2)))
             logs[near] = np.log(-log_erf)
-            return _log_sum(logs + self._log_counts)
+            return log_sum(logs + self._log_counts)
 
     def _distribution(self, t: Floats) -> Floats:
         return np.exp(-np.exp(np.minimum(self.log_intensity(t), 700)))
@@ -112,7 +107,7 @@ class Maximum:
         # Beyond exp(1e13) coordinates, t itself is too coarse to tell close rivals apart.
         rounding = np.where(self._log_counts > 1e13, 1e-13, 4e-16) * abs(self._log_counts)
         noise = rounding * np.sign(self._deviations - winner[..., None])
-        return _log_sum(logs), winner, abs(mean(logs + noise) - mean(logs - noise))
+        return log_sum(logs), winner, abs(mean(logs + noise) - mean(logs - noise))
 
     def winner_mean(self) -> tuple[float, float]:
         """E √λ of the coordinate that attains M, and its relative error."""

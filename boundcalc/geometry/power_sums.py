@@ -15,7 +15,7 @@ from numpy.polynomial import chebyshev
 from scipy import special
 
 from boundcalc.errors import ComputationError
-from boundcalc.model.numbers import Floats, Real, mp, real
+from boundcalc.model.numbers import Floats, Real, log_sum, mp, real
 from boundcalc.model.panels import FINE, Exceedance, Logs, shifted, uniform_rules
 from boundcalc.model.tail import Atoms
 
@@ -31,11 +31,6 @@ def moment(power: Fraction) -> Real:
     """E|H|^power."""
     half = real(power) / 2
     return 2**half * mp.gamma(half + 0.5) / mp.sqrt(mp.pi)
-
-
-def log_sum(logs: Floats) -> Floats:
-    top = np.maximum(logs.max(axis=-1), -1e305)
-    return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1) + 1e-300)
 
 
 def log_complement(logs: Floats) -> Floats:

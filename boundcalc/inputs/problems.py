@@ -160,7 +160,7 @@ def problem(
         ball=parse_expression(settings["ball"], "the ball's radius"),
         split=None if settings["split"] == "auto" else parse_expression(settings["split"], "split"),
         parameters=inherited | parse_parameters(parameters or {}),
-        recipe=stored.name if stored else None,
+        recipe=(stored.name or None) if stored else None,
         defaults=frozenset(defaulted),
         notes=tuple(note for part in (*sources, body) for note in getattr(part, "notes", ())),
     )

@@ -59,6 +59,12 @@ def log_float(number: Real) -> float:
     return math.log(nearest) if 1e-300 < nearest < math.inf else float(mp.log(number))
 
 
+def log_sum(logs: Floats) -> Floats:
+    """log Σ exp along the last axis, at a fraction of the overhead of scipy's."""
+    top = np.maximum(logs.max(axis=-1), -1e305)
+    return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1) + 1e-300)
+
+
 def short(number: Real, digits: int = 6) -> str:
     """A number for a sentence."""
     if isinstance(number, int) and abs(number) < 10**15:

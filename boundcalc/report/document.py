@@ -90,9 +90,13 @@ def joined(lines: list[Line], separator: str) -> tuple[Inline, ...]:
 
 def printable(text: str) -> str:
     """The text with control characters spelled out, since a terminal would obey them."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
 
 
 def plain(line: Line) -> str:
+    if isinstance(line, str):
+        return printable(line)
     parts = [part.content if isinstance(part, Styled) else part for part in inlines(line)]
     return printable("".join(part if isinstance(part, str) else part.text for part in parts))

@@ -37,7 +37,7 @@ _COLUMNS = (
     Column("note", "prose"),
 )
 ORIGINS = {"derived": "derived", "project": "not in the paper"}
-_ORIGIN_NOTES = {
+ORIGIN_NOTES = {
     "derived": "Derived: the paper hides a constant, so the number is from its explicit results.",
     "project": "The sharp bounds are boundcalc's own derivation.",
 }
@@ -119,7 +119,7 @@ def _legend(evaluation: Evaluation) -> Paragraph:
         "rounded up. A leading term is not a guarantee."
     ]
     origins = {result.theorem.origin for result in evaluation.results}
-    notes += [note for origin, note in _ORIGIN_NOTES.items() if origin in origins]
+    notes += [note for origin, note in ORIGIN_NOTES.items() if origin in origins]
     if evaluation.sampling_failure:
         taken = number(evaluation.sampling_failure)
         notes.append(("Sampled widths enter at their unfavourable end, and take ", taken, " of δ."))

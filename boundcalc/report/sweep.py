@@ -17,7 +17,7 @@ from boundcalc.report.document import (
     Table,
     joined,
 )
-from boundcalc.report.evaluation import _ORIGIN_NOTES, ORIGINS
+from boundcalc.report.evaluation import ORIGIN_NOTES, ORIGINS
 from boundcalc.report.numbers import json_number, number, upper_bound, whole
 from boundcalc.report.problem import problem_blocks
 from boundcalc.report.simulation import _summary_row
@@ -173,7 +173,7 @@ def _legend(sweep: Sweep) -> Paragraph:
         notes.append("A what-if is no guarantee: nothing is proved for C₁ below 66 or C₂ below 64.")
     notes.append("A leading term is not a guarantee.")
     origins = {catalog.theorem(name).origin for name in sweep.ids}
-    notes += [note for origin, note in _ORIGIN_NOTES.items() if origin in origins]
+    notes += [note for origin, note in ORIGIN_NOTES.items() if origin in origins]
     if (sweep.c1, sweep.c2) != ("66", "64"):
         notes.append(("Here C₁ = ", Code(sweep.c1), " and C₂ = ", Code(sweep.c2), "."))
     if sweep.simulate:

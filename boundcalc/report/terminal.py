@@ -4,7 +4,8 @@ import io
 from collections.abc import Iterator
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, JustifyMethod, RenderableType
 from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -15,6 +16,7 @@ from boundcalc.report.document import (
     Equation,
     Fields,
     Heading,
+    Inline,
     Line,
     Listing,
     Paragraph,
@@ -26,37 +28,51 @@ from boundcalc.report.document import (
 
 _STYLES = {"good": "bold green", "bad": "yellow", "faint": "dim"}
 _LEAST_PROSE = 18
+_GAP = "   "
 
 
 def _text(line: Line) -> Text:
-    styles = [_STYLES[part.style] if isinstance(part, Styled) else "" for part in inlines(line)]
-    return Text.assemble(*zip(map(plain, inlines(line)), styles, strict=True), overflow="fold")
+    parts = [
+        (plain(p), _STYLES[p.style]) if isinstance(p, Styled) else plain(p) for p in inlines(line)
+    ]
+    return Text.assemble(*parts, overflow="fold")
+
+
+def _widths(table: Table) -> list[int]:
+    lines = [tuple(column.title for column in table.columns), *table.rows]
+    return [
+        max(column.least or 0, *(cell_len(plain(line[place])) for line in lines))
+        for place, column in enumerate(table.columns)
+    ]
 
 
 def _least_width(table: Table) -> int:
     """Below this width a number would be cut, which is worse than a long line."""
-    widths = [
-        max(len(plain(cell)) for cell in (column.title, *(row[place] for row in table.rows)))
-        for place, column in enumerate(table.columns)
-    ]
-    return -3 + sum(
-        3 + (min(width, _LEAST_PROSE) if column.align == "prose" else max(width, column.least or 0))
-        for width, column in zip(widths, table.columns, strict=True)
-    )
+    pairs = zip(_widths(table), table.columns, strict=True)
+    least = [min(width, _LEAST_PROSE) if c.align == "prose" else width for width, c in pairs]
+    return sum(least) + len(_GAP) * (len(least) - 1)
 
 
 def _table(table: Table) -> RichTable:
+    # rich takes long over each cell, so the leading columns, which never wrap, go in as one.
+    widths, aligns = _widths(table), [column.align for column in table.columns]
+    fixed = aligns.index("prose") if "prose" in aligns else len(aligns)
+
+    def cells(row: tuple[Line, ...]) -> list[Text]:
+        leading: list[Inline] = []
+        for cell, width, align in zip(row[:fixed], widths, aligns, strict=False):
+            padding = " " * (width - cell_len(plain(cell)))
+            parts = (padding, *inlines(cell)) if align == "right" else (*inlines(cell), padding)
+            leading += [_GAP, *parts]
+        return [_text(tuple(leading[1:]))] * bool(fixed) + list(map(_text, row[fixed:]))
+
     shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-    for column in table.columns:
-        shown.add_column(
-            _text(column.title),
-            justify="right" if column.align == "right" else "left",
-            no_wrap=column.align != "prose",
-            overflow="fold",
-            min_width=column.least,
-        )
+    titles = cells(tuple(column.title for column in table.columns))
+    for title, align in zip(titles, ["left"] * bool(fixed) + aligns[fixed:], strict=True):
+        justify: JustifyMethod = "right" if align == "right" else "left"
+        shown.add_column(title, justify=justify, no_wrap=align != "prose", overflow="fold")
     for row in table.rows:
-        shown.add_row(*map(_text, row))
+        shown.add_row(*cells(row))
     return shown
 
 
