@@ -1,5 +1,6 @@
 """Recipes: problems stored as TOML, built in or the user's own."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any
 
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError, did_you_mean
+from boundcalc.model.parser import quoted
 
 FILE_KEYS = ("eigenvalues", "covariance", "data", "signal_file", "hull")
 _TEXT_KEYS = ("description", "source", "norm", "spectrum", "signal", *FILE_KEYS)
@@ -65,14 +67,19 @@ def _setting(key: str, value: object, name: str, folder: Path) -> object:
     return folder / Path(value).expanduser() if key in FILE_KEYS else value
 
 
+def _culprit(text: str, cause: Exception) -> str:
+    """The line that tomllib names, quoted so that an invisible character shows."""
+    place = re.search(r"at line (\d+)", str(cause))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    needs_quotes = "=" in line and '"' not in line
+    return f", in {quoted(line)}" + needs_quotes * '. Text and expressions need quotes: n = "10^6"'
+
+
 def _parse(text: str, name: str, folder: Path) -> Recipe:
     try:
         table = tomllib.loads(text, parse_float=Decimal)  # a float would turn 1e-400 into 0
     except (ValueError, RecursionError) as cause:
-        raise InputError(
-            f"{name} is not valid TOML: {cause}. Expressions need straight quotes, as in "
-            'delta = "1/20"'
-        ) from None
+        raise InputError(f"{name} is not valid TOML: {cause}{_culprit(text, cause)}") from None
     for spelling, key in _SPELLINGS.items():
         if spelling in table and key in table:
             raise InputError(f"{name}: {spelling} and {key} are the same key; keep one")

@@ -34,7 +34,8 @@ def test_a_recipe_as_people_save_it(saved, text):
     ("text", "cause"),
     [
         ('spectum = "5: 1"', "Did you mean 'spectrum'"),
-        ("n = 10^6", "not valid TOML.*line 1"),
+        ("n = 10^6", "not valid TOML.*line 1.*need quotes"),
+        ("d = 5\nn =\xa05", r"line 2.*\\xa0"),
         ("delta = 0,05", "not valid TOML"),
         ("n = [1]", "n must be a number"),
         ("sigma = nan", "not a number"),
