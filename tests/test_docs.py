@@ -17,13 +17,13 @@ def fences(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if fences(page, "console") or ">>>" in "".join(fences(page, "python"))],
+    [page for page in PAGES if fences(page, "console") or ">>>" in "".join(fences(page, "(?:python|pycon)"))],
     ids=lambda page: page.name,
 )
 def test_examples(page, cli, tmp_path, monkeypatch):
     """Python comes first, since it may write the files that the commands read."""
     monkeypatch.chdir(tmp_path)
-    source = "\n".join(fences(page, "python"))
+    source = "\n".join(fences(page, "(?:python|pycon)"))
     report = []
     examples = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
