@@ -15,6 +15,7 @@ import numpy as np
 
 from boundcalc.errors import ComputationError
 from boundcalc.model import far
+from boundcalc.model.corners import corners
 from boundcalc.model.enclosure import NEGLIGIBLE, Undefined, ends, float_values, value_at
 from boundcalc.model.expression import Node
 from boundcalc.model.monotone import middle
@@ -64,12 +65,14 @@ def _scale_panel(node: Node, first: Count, last: Count) -> Panel:
         values, good = quick_values(node, np.exp(logs))
         if good.all():
             log_counts = logs + np.log(float(high - low) * weights)
-            return Panel(first, last, log_counts, np.log(abs(values)), FINE, spans_scales=True)
+            return Panel(
+                first, last, log_counts, np.log(abs(values)), FINE, places, spans_scales=True
+            )
     exact_logs = [low + (high - low) * place for place in places]
     index = [min(max(wide.exp(log), first), last) for log in exact_logs]
     log_counts = _as_logs(exact_logs) + wide.log(high - low) + np.log(weights)
     log_values = _as_logs([_log_value(node, i) for i in index])
-    return Panel(first, last, log_counts, log_values, FINE, spans_scales=True)
+    return Panel(first, last, log_counts, log_values, FINE, places, spans_scales=True)
 
 
 @lru_cache(maxsize=8192)
@@ -78,7 +81,7 @@ def _panel(node: Node, first: Count, last: Count) -> Panel:
         return _scale_panel(node, first, last)
     length = last - first
     if length < _HEAD:
-        fine_nodes, weights = None, np.full(int(length) + 1, 1 / (int(length) + 1))
+        fine_nodes, places, weights = None, None, np.full(int(length) + 1, 1 / (int(length) + 1))
         offsets = list(range(int(length) + 1))
     else:
         places, weights = uniform_rules(float(length + 1) if length < 2**53 else math.inf)
@@ -88,10 +91,10 @@ def _panel(node: Node, first: Count, last: Count) -> Panel:
         values, good = quick_values(node, float(first) + np.array(offsets, dtype=float))
         if good.all():
             log_counts = np.log(weights * float(length + 1))
-            return Panel(first, last, log_counts, np.log(abs(values)), fine_nodes)
+            return Panel(first, last, log_counts, np.log(abs(values)), fine_nodes, places)
     log_values = _as_logs([_log_value(node, first + offset) for offset in offsets])
     log_counts = np.log(weights).astype(object) + wide.log(length + 1)
-    return Panel(first, last, log_counts, log_values, fine_nodes)
+    return Panel(first, last, log_counts, log_values, fine_nodes, places)
 
 
 def _between(node: Node, edges: list[Count]) -> list[Panel]:
@@ -99,10 +102,18 @@ def _between(node: Node, edges: list[Count]) -> list[Panel]:
     return [_panel(node, as_count(a + 1), b) for a, b in pairwise(edges) if a < b]
 
 
+@lru_cache(maxsize=256)
+def _edges(node: Node, last: Count) -> list[Count]:
+    edges = {as_count(2**power) for power in (*range(5, 25), 32, 48, 64, 128, 256, 512)}
+    for corner in corners(node, last):
+        octaves = (-8, -2, 0, 1, 2, 4, 8, 16) if corner > _SMOOTH_FROM else (0,)
+        edges |= {as_count(wide.ldexp(corner, octave)) for octave in octaves if corner > _HEAD}
+    return sorted(edge for edge in edges if edge < last)
+
+
 def _first_panels(node: Node, first: Count, last: Count) -> list[Panel]:
-    """Edges are powers of two, so that other splits reuse all panels but the first."""
-    exponents = [*range(5, 25), 32, 48, 64, 128, 256, 512]
-    edges = [edge for power in exponents if first <= (edge := as_count(2**power)) < last]
+    """The edges do not depend on `first`, so other splits reuse all panels but one."""
+    edges = [edge for edge in _edges(node, last) if first <= edge]
     return _between(node, [first - 1, *edges, last])
 
 

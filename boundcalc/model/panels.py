@@ -109,6 +109,7 @@ class Panel:
     log_counts: Logs
     log_values: Logs
     fine_nodes: int | None = None
+    places: Floats | None = None  # of the nodes in [0, 1], if both rules are symmetric
     spans_scales: bool = False
     _sums: dict[Summand, tuple[Real, Real]] = field(default_factory=dict)
 
@@ -118,8 +119,12 @@ class Panel:
             logs = summand.log_terms(self.log_counts, self.log_values)
             top = logs.max()
             logs = shifted(logs, top)
-            fine = float(np.exp(logs[: self.fine_nodes]).sum())
-            error = abs(fine - float(np.exp(logs[self.fine_nodes or 0 :]).sum()))
+            terms = np.exp(logs)
+            fine = float(terms[: self.fine_nodes].sum())
+            error = abs(fine - float(terms[self.fine_nodes or 0 :].sum()))
+            if self.places is not None:  # two mirrored steps fool both rules, but not their moments
+                moments = terms * (self.places - 0.5)
+                error = max(error, abs(float(moments[:FINE].sum() - moments[FINE:].sum())))
             if self.spans_scales and (rise := _hidden_rise(logs[FINE:])) > 8:
                 error = mp.exp(rise)  # a peak may lie between nodes so far apart
             scale = mp.exp(top)

@@ -1,0 +1,54 @@
+"""The places where a formula in i changes its character.
+
+A narrow bump, or a term that leads only for a while, can lie between all the nodes of a rule. But
+it starts where two summands trade places, or where the argument of exp or log passes 1 in size.
+A panel that ends at such a place has a node there.
+"""
+
+from functools import lru_cache
+from itertools import pairwise, takewhile
+
+from boundcalc.model import expression as tree
+from boundcalc.model import far
+from boundcalc.model.enclosure import Undefined, value_at
+from boundcalc.model.expression import Node
+from boundcalc.model.monotone import middle
+from boundcalc.model.numbers import Count
+
+
+@lru_cache(maxsize=2**14)
+def _leads(left: Node, right: Node, index: Count) -> bool | None:
+    try:
+        return bool(abs(value_at(left, index, bits=60)) > abs(value_at(right, index, bits=60)))
+    except Undefined:
+        return None
+
+
+def _crossing(left: Node, right: Node, low: Count, high: Count) -> Count:
+    for _ in range(400):
+        if (cut := middle(low, high)) in (low, high):
+            break
+        low, high = (
+            (cut, high) if _leads(left, right, cut) == _leads(left, right, low) else (low, cut)
+        )
+    return low
+
+
+@lru_cache(maxsize=1024)
+def corners(node: Node, last: Count) -> frozenset[Count]:
+    """The corners from i = 1 to a finite `last`."""
+    node = tree.as_exponential(node)
+    if not node.names or node.op == "name":
+        return frozenset()
+    found = frozenset().union(*(corners(arg, last) for arg in node.args))
+    if node.op in ("mul", "pow"):
+        return found
+    left, right = node.args if node.op == "add" else (node.args[0], tree.ONE)
+    # A corner lies between its place and the next, and either may be the one that stands out.
+    inner = {place + step for place in found for step in (0, 1) if place < last}
+    grid = sorted({1, last, *inner, *takewhile(lambda start: start < last, far.starts(1))})
+    return found | {
+        _crossing(left, right, low, high)
+        for low, high in pairwise(grid)
+        if _leads(left, right, low) != _leads(left, right, high)
+    }
