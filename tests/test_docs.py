@@ -17,7 +17,11 @@ def fences(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if fences(page, "console") or ">>>" in "".join(fences(page, "(?:python|pycon)"))],
+    [
+        page
+        for page in PAGES
+        if fences(page, "console") or ">>>" in "".join(fences(page, "(?:python|pycon)"))
+    ],
     ids=lambda page: page.name,
 )
 def test_examples(page, cli, tmp_path, monkeypatch):

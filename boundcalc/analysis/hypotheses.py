@@ -11,7 +11,6 @@ from boundcalc.model.numbers import Real, mp
 from boundcalc.theorems import notation
 from boundcalc.theorems.record import TERMS, Theorem, symbols_in
 
-_LAST_BITS = 1 + mp.ldexp(1, -120)  # B = √2 must reach ‖w*‖ = √2, however each was rounded
 _SAME_FOR_ALL_SPLITS = {"n", "delta", "sigma", "B", "C_1", "C_2", "rank", "signal_norm", None}
 
 
@@ -31,12 +30,12 @@ def split_relations(theorem: Theorem) -> list[sympy.Basic]:
     ]
 
 
-def _is_met(operator: str, smaller: Real, larger: Real) -> bool:
-    if operator == "==":
+def _is_met(relation: sympy.Basic, smaller: Real, larger: Real) -> bool:
+    if relation.rel_op == "==":
         return bool(smaller == larger)
-    if isinstance(smaller, float) or "=" not in operator:
-        return bool(smaller <= larger if "=" in operator else smaller < larger)
-    return bool(smaller <= larger * _LAST_BITS)
+    if relation.args[0] == notation.B:  # B = 1 must reach ‖(0.6, 0.8)‖, however that was rounded
+        return bool(smaller <= larger * (1 + 1e-13))
+    return bool(smaller <= larger if "=" in relation.rel_op else smaller < larger)
 
 
 def _ordered(relation: sympy.Basic, left: Real, right: Real) -> tuple[Real, Real]:
@@ -45,7 +44,7 @@ def _ordered(relation: sympy.Basic, left: Real, right: Real) -> tuple[Real, Real
 
 def _factor(relation: sympy.Basic, left: Real, right: Real) -> Real:
     smaller, larger = _ordered(relation, left, right)
-    if _is_met(relation.rel_op, smaller, larger):
+    if _is_met(relation, smaller, larger):
         return 0.0
     return smaller / larger if 0 < larger <= smaller < math.inf else math.inf
 
@@ -87,6 +86,6 @@ def _terms(expression: sympy.Expr) -> list[sympy.Expr]:
 
 def check(relation: sympy.Basic, scope: Scope) -> Hypothesis:
     value, limit = map(scope.evaluate, relation.args)
-    met = _is_met(relation.rel_op, *_ordered(relation, value, limit))
+    met = _is_met(relation, *_ordered(relation, value, limit))
     dominant = None if met or mp.isnan(value) else _dominant(relation.args[0], scope)
     return Hypothesis(relation, value, limit, met, dominant)

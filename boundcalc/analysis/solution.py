@@ -13,6 +13,7 @@ from boundcalc.model.parser import Typed, parse_expression
 from boundcalc.model.problem import MOST_SAMPLES, Problem, constant_option
 from boundcalc.theorems import catalog
 
+SCANNED = 50  # values of n on each side of an end, where rounding can make a result flicker
 _GROWTH = 8  # between the first probes
 
 
@@ -27,6 +28,7 @@ class Solution(Renderable):
     target: Real
     searched_to: int
     windows: tuple[Window, ...]
+    flickers: bool  # whether a count or the split is rounded down near an end
     nearest: int
     result: Result
     unknown: tuple[int, ...]  # the n that were tried, and whose computation failed
@@ -54,6 +56,13 @@ def _first_probes(most: int) -> list[int]:
     while probes[-1] < most:
         probes.append(probes[-1] * (_GROWTH if probes[-1] < 10**15 else _GROWTH**2))
     return sorted({min(n, most) for n in probes})
+
+
+def _rounds_down(problem: Problem) -> bool:
+    try:
+        return problem.bind().rounds_down
+    except InputError:
+        return False
 
 
 def solve(
@@ -95,6 +104,14 @@ def solve(
         raise InputError(str(outcomes[min(4, len(outcomes) - 1)]))
     search.descend()
     windows = search.windows()
+    # Rounding gives the bounds a sawtooth, which bisection cannot follow.
+    ends = [end for window in windows[:1] for end in (window.first, window.last) if end]
+    ends = ends or [min(search.probes, key=lambda n: search.probes[n].key)]
+    rounded = [end for end in ends if _rounds_down(at(end)) or _rounds_down(at(end + 1))]
+    for end in rounded:
+        for n in range(max(1, end - SCANNED), min(end + SCANNED, int(most)) + 1):
+            search.miss(n)
+    windows = search.windows()
     valid = {n: p for n, p in sorted(search.probes.items()) if isinstance(p.outcome, Result)}
     nearest = windows[0].first if windows else min(valid, key=lambda n: (valid[n].key, -n))
     # The recheck starts afresh, by the route that `eval` takes.
@@ -110,6 +127,7 @@ def solve(
         target=as_float(goal),
         searched_to=int(most),
         windows=tuple(windows),
+        flickers=bool(rounded),
         nearest=nearest,
         result=result,
         unknown=tuple(failures),

@@ -87,7 +87,7 @@ def best_split(
     if not rough:
         grid |= {mark + step for mark in marks for step in (-1, 1)}
     merits = {k: merit(k) for k in sorted(grid) if 0 <= k <= most}
-    k = 2 ** n.bit_length()
+    k = max(2 ** n.bit_length(), _SCANNED)
     while n < most and k < min(4 * most, n * _MOST_BEYOND_N):
         best = merits[_best(merits)]
         merits[min(k, most)] = farthest = merit(min(k, most))

@@ -13,6 +13,7 @@ from boundcalc.geometry.l1 import L1
 from boundcalc.geometry.sampled import SampledGeometry, measured
 from boundcalc.model.covariance import Numbers
 from boundcalc.model.numbers import Floats, Measured, short
+from boundcalc.model.profiles import check_fits_arrays
 from boundcalc.model.spectrum import Spectrum
 from boundcalc.model.tail import Tail
 
@@ -59,6 +60,7 @@ class Hull(Body):
     name = "hull"
 
     def __init__(self, points: Numbers) -> None:
+        check_fits_arrays(float(abs(points.values).max()), "the hull")
         self.points, self.label = points.values, points.label
         self.notes = (f"The set is B times the convex hull of {points.label}.", *points.notes)
 

@@ -13,8 +13,8 @@ from boundcalc.model.enclosure import Undefined, constant_value, floor_value, ne
 from boundcalc.model.expression import Node
 from boundcalc.model.numbers import EXACT_COUNT, Count, Real, as_count, mp, short
 from boundcalc.model.parser import Block, Expression, Typed, parse_expression, quoted
-from boundcalc.model.profiles import Blocks, Constant, Formula, listed_blocks
-from boundcalc.model.spectrum import Spectrum
+from boundcalc.model.profiles import Blocks, Constant, Formula, check_fits_arrays, listed_blocks
+from boundcalc.model.spectrum import Spectrum, squares_of
 
 MOST_SAMPLES = 10**100
 LEAST_NORM_BOUND = "Bmin"
@@ -202,6 +202,15 @@ class Instance:
             return mp.mpf(typed)
         return self._number(parse_expression(typed, role), role)
 
+    @property
+    def rounds_down(self) -> bool:
+        """Whether a count or the split was rounded down by enough to move a bound."""
+        stated = self.problem.spectrum, self.problem.signal
+        counts = [b.count for blocks in stated if isinstance(blocks, tuple) for b in blocks]
+        moving = [e for e in (*counts, self.problem.split) if e]
+        nodes = [self._node(e, "") for e in moving if "n" in self.problem.resolve(e, "", "n").names]
+        return any(constant_value(node) < 1e7 and nearest_whole(node) is None for node in nodes)
+
     def _node(self, expression: Expression, role: str, *free: str) -> Node:
         node = self.problem.resolve(expression, role, *free, *(["n"] if self.n else []))
         return tree.substitute(node, {"n": tree.number(self.n)})
@@ -262,7 +271,10 @@ class Instance:
         if isinstance(signal_given, tuple):
             signal = self._blocks(signal_given, "signal", signed=True)
         else:
+            check_fits_arrays(float(abs(signal_given.values).max()), "the signal")
             signal = listed_blocks(signal_given.values)
+        if not isinstance(given, tuple):
+            check_fits_arrays(mp.sqrt(squares_of(signal).largest), "the signal")
         if isinstance(given, tuple):
             spectrum = Spectrum(variances, signal)
         elif given.basis is None:

@@ -16,6 +16,19 @@ from boundcalc.model.numbers import Count, Floats, Real, as_count, mp, short
 MOST_EXPANDED = 20_000_000
 
 
+def fits_arrays(size: Real) -> bool:
+    """Whether floats of this size can be squared and multiplied without leaving their range."""
+    return bool(size == 0 or 1e-100 <= size <= 1e100)
+
+
+def check_fits_arrays(size: Real, what: str) -> None:
+    if not fits_arrays(size):
+        raise InputError(
+            f"{what} reaches {short(size)} in size. With arrays it must be from 1e-100 to 1e100, "
+            "so change its units"
+        )
+
+
 @dataclass(frozen=True)
 class Constant:
     constant: Real

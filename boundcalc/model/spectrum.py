@@ -17,6 +17,7 @@ from boundcalc.model.profiles import (
     Listed,
     Stretch,
     aligned,
+    check_fits_arrays,
     listed_blocks,
 )
 from boundcalc.model.runs import FlatRun, Run, Unordered, formula_runs
@@ -92,15 +93,14 @@ class Spectrum:
 
     def signal(self) -> Floats:
         """w* as an array, in the user's coordinates."""
+        check_fits_arrays(mp.sqrt(self.signal_squares.largest), "the signal")
         given = sum(count for count, _ in self.signal_blocks)
         rest = self.dimension - given if given != mp.inf else 0
         return _expanded([*self.signal_blocks, (rest, NOTHING)])
 
     @cached_property
     def signal_squares(self) -> Tail:
-        """The squares of w*'s coordinates as if they were variances, to take its ℓp norms."""
-        squares: Blocks = [(count, profile.squared()) for count, profile in self.signal_blocks]
-        return Spectrum(squares, []).split(0)
+        return squares_of(self.signal_blocks)
 
     @cached_property
     def signal_energy(self) -> Real:
@@ -159,3 +159,8 @@ class Spectrum:
                 before = above + sum(tie.count for tie in ties)
                 marks |= {before + skip, before + skip + (skip == run.count - 1)}
         return sorted(int(mark) for mark in marks if mark <= most)
+
+
+def squares_of(signal: Blocks) -> Tail:
+    """The squares of w*'s coordinates as if they were variances, to take its ℓp norms."""
+    return Spectrum([(count, profile.squared()) for count, profile in signal], []).split(0)

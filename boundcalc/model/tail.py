@@ -22,6 +22,7 @@ from boundcalc.model.numbers import (
     wide,
 )
 from boundcalc.model.panels import Exceedance, Power, Summand
+from boundcalc.model.profiles import fits_arrays
 from boundcalc.model.runs import FlatRun, Run, Scales
 
 if TYPE_CHECKING:
@@ -155,6 +156,8 @@ class Tail:
 
     def variances(self) -> Floats:
         """Σ₂'s variances as an array in the order typed, with 0 where Σ₁ took one."""
+        if not fits_arrays(self.largest):
+            raise ComputationError("sampling needs the largest variance to be from 1e-100 to 1e100")
         values = self.spectrum.variances().copy()
         for run, skip in zip(self.spectrum.runs, self._skips, strict=True):
             values[run.taken(skip)] = 0

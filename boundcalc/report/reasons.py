@@ -53,7 +53,7 @@ def reason(result: Result) -> tuple[Inline, ...]:
         causes.append((f"{inner.id} at δ/2: ", *reason(inner)))
     elif not basic and result.obstacle:
         causes.append(result.obstacle)
-    undefined = [(formula(h.relation.lhs, inline=True), " has no value") for h in unmet]
+    undefined = dict.fromkeys((formula(h.relation.lhs), " has no value") for h in unmet)
     return inlines(joined(causes or list(undefined), "; "))
 
 

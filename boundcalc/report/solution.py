@@ -1,6 +1,6 @@
 """The view of a search over n: what `solve` prints."""
 
-from boundcalc.analysis.solution import Solution
+from boundcalc.analysis.solution import SCANNED, Solution
 from boundcalc.analysis.windows import Window
 from boundcalc.report.document import Document, Heading, Inline, Line, Paragraph, joined, plain
 from boundcalc.report.evaluation import result_row, results_table
@@ -21,6 +21,8 @@ def _goal(solution: Solution) -> tuple[Inline, ...]:
 
 def _range(window: Window) -> Line:
     start = "from n = ", whole(window.first)
+    if window.first == window.last:
+        return "at n = ", whole(window.first)
     return start if window.last is None else (*start, " to n = ", whole(window.last))
 
 
@@ -35,6 +37,11 @@ def _sentences(solution: Solution) -> list[Line]:
         lines = [("No n up to ", limit, " was found at which ", *_goal(solution), ".")]
         cause = result_reason(result) or ("the bound is ", upper_bound(result.number))
         lines.append(("It comes closest at n = ", whole(solution.nearest), ", where ", *cause, "."))
+    if solution.flickers:
+        lines.append(
+            "A count is rounded down, so the answer can change back and forth as n grows. "
+            f"Every n within {SCANNED} of an end was tried, and only some others."
+        )
     if solution.unknown:
         span = whole(solution.unknown[0]), " to ", whole(solution.unknown[-1])
         lines.append(("It is unknown at some n from ", *span, f": {solution.failure}."))

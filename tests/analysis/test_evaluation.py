@@ -101,6 +101,14 @@ def test_a_row_that_does_not_hold_says_why(options, name, reason):
     assert reason in row.reason
 
 
+@pytest.mark.parametrize(
+    ("norm", "signal", "ball"),
+    [("l1", "3: i", 6), ("l2", [0.6, 0.8], 1), ("l2", "2: 1", "sqrt(2)")],
+)
+def test_a_ball_may_just_reach_the_signal(norm, signal, ball):
+    assert evaluate(norm=norm, signal=signal, ball=ball)["corollary-3"].status == "holds"
+
+
 def test_theorem_3_does_not_inherit_the_quarter():
     found = evaluate(delta=0.5)
     assert [found[f"theorem-{place}"].status for place in (2, 3, 5)] == [

@@ -57,6 +57,19 @@ def test_no_solution_says_why(theorem, options, cause):
     assert found.n is None and cause in found.reason
 
 
+def test_rounded_counts_against_every_n():
+    def bound(n):
+        problem = boundcalc.problem(**stated, n=n)
+        return boundcalc.evaluate(problem, theorems="sharp-uniform").results[0].bound or math.inf
+
+    stated = {"spectrum": "n/10: 1; 500 + n/2: 1/n", "ball": "sqrt(n)", "split": "n/10"}
+    target = bound(59) * 1.0001
+    good = [n for n in range(1, 100) if bound(n) <= target]
+    found = solve("sharp-uniform", target=target, max_n=99, **stated)
+    assert len(found.windows) > 1 and "rounded down" in found.reason
+    assert [n for w in found.windows for n in range(w.first, (w.last or 99) + 1)] == good
+
+
 def test_sizes_at_which_the_problem_is_invalid_are_passed_over():
     assert solve("theorem-1", spectrum="n^2: 1", signal="10^10: 1", ball=1).n == 10**5
 

@@ -60,6 +60,13 @@ def test_few_splits_are_tried(edge, expected):
     assert k == pytest.approx(expected, rel=1e-4) and len(tried) < 120
 
 
+def test_the_search_goes_on_far_beyond_a_tiny_n():
+    def merit(k):
+        return Merit(0, 1 + (k - 300) ** 2)
+
+    assert best_split(merit, most=1000, n=3, landmarks=[0])[0] == 300
+
+
 def test_a_norm_bound_may_split_beyond_n():
     found = boundcalc.evaluate(
         boundcalc.problem(spectrum="inf: i^-2", n=10**5), theorems="theorem-4"

@@ -38,6 +38,9 @@ def trace(text, k=0):
         ("10^12: i", 10**11, 9e11 * (9e11 + 1) / 2),
         ("10^9: 1 + 10^20*exp(i - 10^9)", 0, 1e9 + 1e20 / (1 - 1 / math.e)),
         ("10^56: (1 + 10^-28)^(i - 10^56)", 0, 1e28),  # a float sees 1^x here, whatever x is
+        ("65536: 1/(1 + exp(i - 46000)) + 1/(1 + exp(i - 55000))", 0, 100999),
+        ("exp(3000): 1/i + exp(-1000 - i/exp(1000))", 0, 3001 + np.euler_gamma),
+        ("inf: i^-2 + exp(-10^6)/(1 + (i/exp(10^6))^2)", 0, math.pi**2 / 6 + math.pi / 2),
         ("exp(10^6): 1/i", 0, 1e6 + np.euler_gamma),
         ("exp(10^6): exp(-i) + exp(-10^6)", 0, 1 + 1 / (math.e - 1)),
         ("1: 1; exp(10^60): exp(-10^60)", 0, 2),
@@ -154,6 +157,33 @@ def test_splits_agree_with_sorting_an_array(seed):
 def test_a_signal_is_placed_exactly_after_a_huge_block():
     found = spectrum("5: 1; exp(1000): 0; 3: 2", signal="exp(1000): 0; 6: 1")
     assert found.signal_energy == 2  # only the last of the six falls on a variance of 2
+
+
+@pytest.mark.parametrize("variance", ["1", "1 + 1/i"])
+@pytest.mark.parametrize("place", [700, 3000.5, 10**12])
+def test_a_narrow_bump_in_the_signal_is_not_missed(variance, place):
+    found = spectrum(f"10^13: {variance}", signal=f"10^13: 10^-9 + 100*exp(-(i - {place})^2)")
+    near = np.arange(-40, 40) + math.floor(place)
+    bump = 100 * np.exp(-((near - place) ** 2))
+    squares = bump**2 + 2e-9 * bump
+    energy = 1e-5 + squares @ (1 + (variance != "1") / near)
+    assert float(found.split(0).signal_mass) == pytest.approx(1e-5 + squares.sum(), rel=1e-11)
+    assert float(found.signal_energy) == pytest.approx(energy, rel=1e-11)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"d": 99, "signal": np.arange(1, 20) * 1e-170},
+        {"d": 99, "signal": np.arange(1, 20) * 1e160},
+        {"eigenvalues": np.arange(1.0, 99), "signal": "50: 1e170"},
+        {"covariance": [[2, 1], [1, 2]], "signal": "1: 1e-400"},
+        {"d": 2, "hull": np.eye(2) * 1e-170},
+    ],
+)
+def test_scales_that_floats_would_lose_are_refused(options):
+    with pytest.raises(InputError, match="change its units"):
+        spectrum(**options)
 
 
 def test_an_infinite_signal():
