@@ -18,16 +18,16 @@ if TYPE_CHECKING:
     from boundcalc.model.problem import Problem
 
 
-def option(*flags: str, metavar: str | None = None, help: str, panel: str | None = None) -> Any:
-    return Option(*flags, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+def option(*flags: str, metavar: str | None = None, help: str) -> Any:
+    return Option(*flags, metavar=metavar, help=help, show_default=False)
 
 
 def _stating(flags: str, metavar: str | None, help: str) -> Any:
-    return option(*flags.split(), metavar=metavar, help=help, panel="Problem")
+    return option(*flags.split(), metavar=metavar, help=help)
 
 
 def _from_file(flag: str, help: str) -> Any:
-    return option(flag, metavar="FILE", help=help, panel="Files: CSV, TSV, text, .npy or .npz")
+    return option(flag, metavar="FILE", help=help)
 
 
 Text = str | None
@@ -106,18 +106,16 @@ class Format(StrEnum):
 
 
 Destination = Annotated[
-    Path | None, option("-o", "--output", metavar="FILE", help="Write to a file.", panel="Output")
+    Path | None, option("-o", "--output", metavar="FILE", help="Write to a file.")
 ]
-Standalone = Annotated[bool, option("--standalone", help="A whole LaTeX document.", panel="Output")]
+Standalone = Annotated[bool, option("--standalone", help="A whole LaTeX document.")]
 
 
 @dataclass(frozen=True)
 class Output:
     format: Annotated[
         Format,
-        option(
-            "--format", metavar="NAME", help="table, json, csv, markdown or latex.", panel="Output"
-        ),
+        option("--format", metavar="NAME", help="table, json, csv, markdown or latex."),
     ] = Format.TABLE
     file: Destination = None
     standalone: Standalone = False

@@ -10,7 +10,7 @@ from boundcalc.report import plots
 
 PlotFile = Annotated[
     Path | None,
-    option("--plot", metavar="FILE", help="Draw it, as .png, .pdf or .svg.", panel="Output"),
+    option("--plot", metavar="FILE", help="Draw it, as .png, .pdf or .svg."),
 ]
 
 

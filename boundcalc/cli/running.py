@@ -13,15 +13,11 @@ _LOG_SECONDS = 10
 
 TrialCount = Annotated[
     Text,
-    option("--trials", metavar="X", help="Default: what fits in about 15 s.", panel="Running"),
+    option("--trials", metavar="X", help="Default: what fits in about 15 s."),
 ]
-Seed = Annotated[Text, option("--seed", metavar="X", help="Default 0.", panel="Running")]
-Jobs = Annotated[
-    int, option("--jobs", metavar="K", help="Local workers; -1 for all cores.", panel="Running")
-]
-Scheduler = Annotated[
-    Text, option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.", panel="Running")
-]
+Seed = Annotated[Text, option("--seed", metavar="X", help="Default 0.")]
+Jobs = Annotated[int, option("--jobs", metavar="K", help="Local workers; -1 for all cores.")]
+Scheduler = Annotated[Text, option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")]
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def simulate(
     scheduler: Scheduler = None,
     save_trials: Annotated[
         Path | None,
-        option("--save-trials", metavar="FILE", help="Write each trial as CSV.", panel="Output"),
+        option("--save-trials", metavar="FILE", help="Write each trial as CSV."),
     ] = None,
     plot: PlotFile = None,
     theorem: Theorems = None,

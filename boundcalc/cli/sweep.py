@@ -47,9 +47,7 @@ def sweep(
     vary: Annotated[list[str] | None, option("--vary", metavar="NAME=RANGE", help=_VARY)] = None,
     simulate: Annotated[bool, option("--simulate", help="Also simulate each point.")] = False,
     plot: PlotFile = None,
-    curves: Annotated[
-        str | None, option("--curves", metavar="NAMES", help=_CURVES, panel="Output")
-    ] = None,
+    curves: Annotated[str | None, option("--curves", metavar="NAMES", help=_CURVES)] = None,
     trials: TrialCount = None,
     seed: Seed = None,
     jobs: Jobs = 1,

@@ -70,7 +70,7 @@ def _run(simulation: Simulation) -> Document:
     return [Heading("Simulation"), Fields(tuple(pairs))]
 
 
-def _summary_row(name: str, summary: Summary) -> tuple[Line, ...]:
+def summary_row(name: str, summary: Summary) -> tuple[Line, ...]:
     """As many digits as the standard error warrants."""
     digits = 6
     if summary.mean and summary.stderr:
@@ -80,7 +80,7 @@ def _summary_row(name: str, summary: Summary) -> tuple[Line, ...]:
 
 
 def _summaries(simulation: Simulation) -> Document:
-    rows = [_summary_row("risk L(ŵ)", simulation.risk), _summary_row("norm ‖ŵ‖", simulation.norm)]
+    rows = [summary_row("risk L(ŵ)", simulation.risk), summary_row("norm ‖ŵ‖", simulation.norm)]
     evaluation = simulation.evaluation
     notes: list[Line] = [
         (
@@ -93,7 +93,7 @@ def _summaries(simulation: Simulation) -> Document:
     ]
     if (worst := simulation.worst_risk) is not None:
         name = "worst risk" if simulation.worst_is_exact else "worst risk, lower estimate"
-        rows.append(_summary_row(name, worst))
+        rows.append(summary_row(name, worst))
         if simulation.empty_balls:
             notes.append(
                 f"The ball held no interpolator in {_count(simulation.empty_balls, 'trial')}."

@@ -20,7 +20,7 @@ from boundcalc.report.document import (
 from boundcalc.report.evaluation import ORIGIN_NOTES, ORIGINS
 from boundcalc.report.numbers import json_number, number, upper_bound, whole
 from boundcalc.report.problem import problem_blocks
-from boundcalc.report.simulation import _summary_row
+from boundcalc.report.simulation import summary_row
 from boundcalc.studies.estimates import Estimate
 from boundcalc.studies.points import Point
 from boundcalc.studies.ranges import Range
@@ -148,7 +148,7 @@ def _simulations(sweep: Sweep, labels: Labels) -> Document:
     }
     blocks: Document = []
     for name, title in titles.items():
-        found = [_summary_row("", getattr(run, name, Estimate()))[1:] for run in runs]
+        found = [summary_row("", getattr(run, name, Estimate()))[1:] for run in runs]
         columns: list[tuple[str, Sequence[Line]]] = list(
             zip(("mean", "s.e.", "quantile"), zip(*found, strict=True), strict=True)
         )

@@ -45,9 +45,7 @@ def simulate(
     stated, problem = problem, resized(problem) if resize else problem
     chosen = plan(problem, workers=local_workers(jobs=jobs, scheduler=scheduler))
     instance, design, method = chosen.instance, chosen.design, chosen.method
-    seed = whole_option(instance, seed, "the seed", least=0, most=2**64 - 1)
-    if trials is not None:
-        trials = whole_option(instance, trials, "the number of trials", least=1, most=MOST_TRIALS)
+    trials, seed = run_options(instance, trials=trials, seed=seed)
     evaluation = evaluate(problem, theorems=theorems, c1=c1, c2=c2, budget=budget)
     ball = _ball(evaluation)
     radii = () if ball is None else (ball,)
@@ -91,7 +89,14 @@ def simulate(
     )
 
 
-def whole_option(instance: Instance, typed: Typed, role: str, *, least: int, most: int) -> int:
+def run_options(instance: Instance, *, trials: Typed | None, seed: Typed) -> tuple[int | None, int]:
+    """The number of trials and the seed, checked."""
+    if trials is not None:
+        trials = _whole(instance, trials, "the number of trials", least=1, most=MOST_TRIALS)
+    return trials, _whole(instance, seed, "the seed", least=0, most=2**64 - 1)
+
+
+def _whole(instance: Instance, typed: Typed, role: str, *, least: int, most: int) -> int:
     value = instance.option(typed, role)
     if not least <= value <= most or abs(value - mp.nint(value)) > 1e-15:
         raise InputError(

@@ -87,12 +87,9 @@ def _point(values: tuple[Expression, ...], evaluation: Evaluation, **others: Any
 
 def _check_run(problem: Problem, *, trials: Any, seed: Any) -> None:
     """A bad option is bad input at this point, and must not pass for a refused simulation."""
-    from boundcalc.simulation.simulate import MOST_TRIALS, whole_option
+    from boundcalc.simulation.simulate import run_options
 
-    instance = problem.bind()
-    whole_option(instance, seed, "the seed", least=0, most=2**64 - 1)
-    if trials is not None:
-        whole_option(instance, trials, "the number of trials", least=1, most=MOST_TRIALS)
+    run_options(problem.bind(), trials=trials, seed=seed)
 
 
 def _simulation(task: Task, problem: Problem, options: Mapping[str, Any]) -> Simulation:
