@@ -3,13 +3,12 @@
 Run: python tests/benchmarks/bench_asymptotics.py
 """
 
-import compileall
 import csv
 import statistics
 import sys
 from pathlib import Path
 
-from timing import BOUNDCALC, measure
+from timing import BOUNDCALC, compile_package, measure
 
 FAMILIES = Path(__file__).parents[1] / "analysis" / "asymptotics" / "families.csv"
 PEER = [sys.executable, "-c", "import sympy"]
@@ -17,8 +16,7 @@ TARGET = 3
 
 
 def main():
-    # As in an installed package, and as for the peer, even where Python writes no byte code.
-    compileall.compile_dir(Path(__file__).parents[2] / "boundcalc", quiet=1)
+    compile_package()
     measure([*BOUNDCALC, "asymptotics"])  # warms the disk's cache
     ratios = []
     for row in csv.DictReader(FAMILIES.read_text().splitlines()):

@@ -2,10 +2,11 @@
 
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from timing import BOUNDCALC, compare
+from timing import BOUNDCALC, compare, compile_package
 
 
 def command(text, *more):
@@ -33,18 +34,23 @@ def studies(bare):
     yield compare("eval with the sampled l1 bound / eval", sampled, bare, most=5)
 
 
-def files(bare, folder):
+def write_files(folder):
     random = np.random.default_rng(0)
-    runs = []
     for size in (10**6, 10**7):
         np.savetxt(folder / f"{size}.txt", random.uniform(1, 2, size) / np.arange(1, size + 1))
-        runs.append(command("eval -n 1000 --eigenvalues", folder / f"{size}.txt"))
+    rows = random.standard_normal((4000, 2000)) / np.sqrt(np.arange(1, 2001))
+    np.save(folder / "dense.npy", rows.T @ rows / len(rows))
+
+
+def files(bare, folder):
+    # A child's peak memory starts from its parent's, so this process must stay small.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_files, folder).result()
+    runs = [command("eval -n 1000 --eigenvalues", folder / f"{10**e}.txt") for e in (6, 7)]
     yield compare("10^6 eigenvalues as text / eval", runs[0], bare, most=5)
     for memory, what in enumerate(("time", "memory")):
         label = f"10^7 eigenvalues / 10^6, {what}"
-        yield compare(label, *runs[::-1], most=12, memory=memory, repeats=2)
-    rows = random.standard_normal((4000, 2000)) / np.sqrt(np.arange(1, 2001))
-    np.save(folder / "dense.npy", rows.T @ rows / len(rows))
+        yield compare(label, *runs[::-1], most=12, memory=memory, repeats=3)
     peer = "import sys, numpy; numpy.linalg.eigh(numpy.load(sys.argv[1])); "
     peer += "from boundcalc.cli.app import main; main(['eval'])"
     dense = command("eval -n 100 --covariance", folder / "dense.npy")
@@ -53,6 +59,7 @@ def files(bare, folder):
 
 
 if __name__ == "__main__":
+    compile_package()
     bare = command("eval --norm l2")
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(not all([*start_up(), *studies(bare), *files(bare, Path(scratch))]))

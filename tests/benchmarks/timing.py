@@ -1,12 +1,19 @@
 """Times whole commands against a peer, in turn, so that both meet the same load."""
 
+import compileall
 import os
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 BOUNDCALC = [sys.executable, "-m", "boundcalc"]
+
+
+def compile_package():
+    """As in an installed package, and as for the peers, even where Python writes no byte code."""
+    compileall.compile_dir(Path(__file__).parents[2] / "boundcalc", quiet=1)
 
 
 def measure(command):
@@ -22,7 +29,7 @@ def measure(command):
 
 def compare(label, command, peer, *, most, memory=False, repeats=5):
     """Prints the median ratio to the peer, and returns whether it meets the target."""
-    measure(command)  # warms the caches of the disk and of the byte code
+    measure(command)  # warms the disk's cache
     pairs = [(measure(command)[memory], measure(peer)[memory]) for _ in range(repeats)]
     ratio = statistics.median(ours / theirs for ours, theirs in pairs)
     print(f"{label:58} {ratio:6.2f}x  (target {most}x)  {'ok' if ratio <= most else 'MISSED'}")
