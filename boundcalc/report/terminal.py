@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console, JustifyMethod, RenderableType
+from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -54,26 +54,44 @@ def _least_width(table: Table) -> int:
 
 
 def _table(table: Table) -> RichTable:
-    # rich takes long over each cell, so the leading columns, which never wrap, go in as one.
-    widths, aligns = _widths(table), [column.align for column in table.columns]
-    fixed = aligns.index("prose") if "prose" in aligns else len(aligns)
-
-    def cells(row: tuple[Line, ...]) -> list[Text]:
-        leading: list[Inline] = []
-        for cell, width, align in zip(row[:fixed], widths, aligns, strict=False):
-            padding = " " * (width - cell_len(plain(cell)))
-            parts = (padding, *inlines(cell)) if align == "right" else (*inlines(cell), padding)
-            leading += [_GAP, *parts]
-        return [_text(tuple(leading[1:]))] * bool(fixed) + list(map(_text, row[fixed:]))
-
     shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-    titles = cells(tuple(column.title for column in table.columns))
-    for title, align in zip(titles, ["left"] * bool(fixed) + aligns[fixed:], strict=True):
-        justify: JustifyMethod = "right" if align == "right" else "left"
-        shown.add_column(title, justify=justify, no_wrap=align != "prose", overflow="fold")
+    for column in table.columns:
+        shown.add_column(
+            _text(column.title),
+            justify="right" if column.align == "right" else "left",
+            no_wrap=column.align != "prose",
+            overflow="fold",
+        )
     for row in table.rows:
-        shown.add_row(*cells(row))
+        shown.add_row(*map(_text, row))
     return shown
+
+
+def _quick_table(table: Table, console: Console) -> Text:
+    """`_table`, where only the last column wraps. On a sweep it is several times as fast."""
+    widths = _widths(table)
+    indent = sum(widths[:-1]) + len(_GAP) * (len(widths) - 1)
+    widths[-1] = min(widths[-1], console.width - indent)
+    lines = []
+    for row in (tuple(column.title for column in table.columns), *table.rows):
+        parts: list[Inline] = []
+        for cell, width, column in zip(row, widths, table.columns, strict=True):
+            padding = " " * (width - cell_len(plain(cell))) * (column.align != "prose")
+            parts += (
+                [_GAP, padding, *inlines(cell)]
+                if column.align == "right"
+                else [_GAP, *inlines(cell), padding]
+            )
+        line = _text(tuple(parts[1:]))
+        if line.cell_len > console.width:
+            start = len(line) - len(plain(row[-1]))
+            line = line[:start] + Text("\n" + " " * indent).join(
+                line[start:].wrap(console, widths[-1])
+            )
+        lines.append(line)
+    lines[0].stylize("dim")
+    lines.insert(1, Text("─" * (indent + widths[-1])))
+    return Text("\n", no_wrap=True, overflow="ignore").join(lines)
 
 
 def _pairs(pairs: list[tuple[Text, Text]], gap: int) -> RichTable:
@@ -85,7 +103,7 @@ def _pairs(pairs: list[tuple[Text, Text]], gap: int) -> RichTable:
     return grid
 
 
-def _renderable(block: Block) -> RenderableType:
+def _renderable(block: Block, console: Console) -> RenderableType:
     match block:
         case Heading(line):
             return Text(plain(line), style="bold")
@@ -102,7 +120,9 @@ def _renderable(block: Block) -> RenderableType:
             )
         case Fields(pairs):
             return Padding(_pairs([(_text(a), _text(b)) for a, b in pairs], 2), (0, 0, 0, 2))
-    return _table(block)
+    if any(column.align == "prose" for column in block.columns[:-1]):
+        return _table(block)
+    return _quick_table(block, console)
 
 
 def _fitted(block: Block, width: int) -> Document:
@@ -136,7 +156,7 @@ def _lines(document: Document, width: int, colors: str | None) -> Iterator[str]:
             force_jupyter=False,
             color_system="standard" if colors else None,
         )
-        console.print(_renderable(block))
+        console.print(_renderable(block, console))
         yield from (line.rstrip() for line in output.getvalue().splitlines())
 
 
