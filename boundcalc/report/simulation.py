@@ -183,8 +183,9 @@ def _answer(simulation: Simulation) -> Line:
     if not tested:
         return "No guarantee was tested."
     if simulation.approximations:
-        exceeded = f"{tested.count(Verdict.EXCEEDED)} of {_count(len(tested), 'guarantee')}"
-        return f"The trials exceed {exceeded}. Being approximate, they can contradict none."
+        exceeded = tested.count(Verdict.EXCEEDED) or "none"
+        compared = f"{_count(len(tested), 'guarantee')} compared, {exceeded} exceeded"
+        return f"{compared}. Approximate trials cannot contradict a guarantee."
     answer = f"{_count(len(tested), 'guarantee')} tested, none contradicted"
     if open_cases := tested.count(Verdict.INCONCLUSIVE):
         return f"{answer}; {open_cases} inconclusive. More --trials may settle that."
@@ -219,6 +220,7 @@ def _run_members(simulation: Simulation) -> dict[str, object]:
         "method": simulation.method,
         "approximate": bool(simulation.approximations),
         "interpolates": simulation.interpolates,
+        "heavy_tailed": simulation.heavy_tailed,
         "interrupted": simulation.interrupted,
         "failed": sum(simulation.failures.values()),
     }

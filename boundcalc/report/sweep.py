@@ -128,6 +128,7 @@ def _simulation_note(point: Point) -> Line:
     if (found := point.simulated) is None:
         return f"not simulated: {point.error or point.simulation_error}".splitlines()[0]
     notes: list[Line] = ["no interpolator: least squares"] * (not found.interpolates)
+    notes += ["infinite variance: read the quantile"] * found.heavy_tailed
     notes += ["approximate"] * bool(found.approximation)
     notes += [f"failed trials: {found.failed_trials}"] * bool(found.failed_trials)
     return joined(notes, "; ")

@@ -61,6 +61,12 @@ class Design:
         return self.listed + sum(block.count for block in self.blocks)
 
     @property
+    def heavy_tailed(self) -> bool:
+        """Whether the risk has infinite variance. Its excess over σ² is at least σ² times a ratio
+        of two χ² variables, the divisor with |rank − n| + 1 degrees of freedom."""
+        return bool(self.sigma and self.rank and abs(self.rank - self.n) <= 3)
+
+    @property
     def resolution(self) -> float:
         """A relative size that the solvers' rounding never reaches."""
         return 1e-9 if self.p == 2 else 1e-6

@@ -62,6 +62,7 @@ class Simulation(Renderable):
     approximations: tuple[str, ...]  # Empty when the trials have the problem's exact law.
     notes: tuple[str, ...]
     interpolates: bool  # False where rank Σ < n, and the trials are of least squares.
+    heavy_tailed: bool  # True where the risk has infinite variance.
     ball: float | None  # The radius for which the worst risk was computed.
     worst_is_exact: bool
     trace: Real = field(repr=False)

@@ -82,6 +82,7 @@ def simulate(
         approximations=approximations,
         notes=notes,
         interpolates=design.rank >= design.n or design.sigma == 0,
+        heavy_tailed=design.heavy_tailed,
         ball=ball,
         worst_is_exact=worst_is_exact,
         trace=_trace(instance),
@@ -134,6 +135,11 @@ def _caveats(chosen: Plan, trials: Trials) -> tuple[tuple[str, ...], tuple[str, 
         (notes if variation <= _NEGLIGIBLE_VARIATION else approximations).append(
             f"A trial drew {drawn:.0f} hidden columns on average. Their block has a Poisson count, "
             f"which changes the law by about {short(variation, 1)} in total variation."
+        )
+    if design.heavy_tailed:
+        notes.append(
+            "With rank Σ within 3 of n the risk has infinite variance, and within 1 an infinite "
+            "mean. Its standard error means nothing here: read the quantile."
         )
     floor = design.resolution**2 * design.signal_risk
     if (trials.risk < floor).any():

@@ -43,6 +43,7 @@ class Simulated:
     method: str
     approximation: str | None
     interpolates: bool
+    heavy_tailed: bool
     lower_estimate: bool  # whether the worst risk is known only from below
     empty_balls: int | None
     risk: Estimate
@@ -90,6 +91,7 @@ def summarised(simulation: Simulation) -> Simulated:
         method=simulation.method,
         approximation=" ".join(simulation.approximations) or None,
         interpolates=simulation.interpolates,
+        heavy_tailed=simulation.heavy_tailed,
         lower_estimate=simulation.ball is not None and not simulation.worst_is_exact,
         empty_balls=simulation.empty_balls,
         risk=_estimate(simulation, "risk", simulation.risk),

@@ -23,7 +23,7 @@ from boundcalc.theorems import catalog
 _ISOTROPIC = parse_blocks("d: 1", "spectrum")
 _ABOUT_TRIALS = (
     *("trials", "failed_trials", "empty_balls", "seed"),
-    *("method", "approximation", "interpolates", "lower_estimate"),
+    *("method", "approximation", "interpolates", "heavy_tailed", "lower_estimate"),
 )
 _NUMBERS = ("bound", "what_if", "leading", "split", "norm_split")
 

@@ -46,7 +46,7 @@ def test_huge_blocks_for_other_norms_are_labelled_approximate(cli):
     run = cli("simulate", "--norm", "l1.5", "--trials", 20)
     assert run.status == 0
     assert "approximate: The flat blocks are replaced by their large-d limit" in run.words
-    assert "Being approximate, they can contradict none." in run.words
+    assert "none exceeded. Approximate trials cannot contradict a guarantee." in run.words
 
 
 def test_a_planted_false_bound_exits_with_1(cli, monkeypatch):

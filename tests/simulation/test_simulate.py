@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import zeta
-from scipy.stats import ortho_group
 
 import boundcalc
 from boundcalc import InputError
@@ -60,7 +60,7 @@ def test_any_order_of_blocks_and_signal_has_the_plain_law(norm, oracle):
     ],
 )
 def test_a_dense_singular_covariance_has_the_plain_law(norm, p, oracle):
-    root = ortho_group.rvs(10, random_state=2)[:, :8] / np.arange(1, 9)
+    root = stats.ortho_group.rvs(10, random_state=2)[:, :8] / np.arange(1, 9)
     signal = np.arange(10.0) / 3
     rng = np.random.default_rng(0)
     matrices = rng.standard_normal((250, 4, 8)) @ root.T
@@ -169,3 +169,12 @@ def test_memory_is_checked_for_all_workers(monkeypatch):
     problem = boundcalc.problem(norm="l1", n=300, d=10**5)
     with pytest.raises(InputError, match="Use --jobs 2"):
         boundcalc.simulate(problem, jobs=4)
+
+
+@pytest.mark.parametrize(("d", "sigma"), [(16, 1), (17, 1), (20, 1), (23, 1), (24, 1), (21, 0)])
+def test_a_risk_of_infinite_variance_is_flagged(d, sigma):
+    found = run(5, n=20, d=d, sigma=sigma)
+    # The noise's part of the risk is a multiple of an F variable.
+    variance = stats.f.var(min(d, 20), abs(d - 20) + 1)
+    heavy = bool(sigma and not np.isfinite(variance))
+    assert found.heavy_tailed == heavy == ("infinite variance" in " ".join(found.notes))
