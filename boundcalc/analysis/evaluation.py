@@ -11,7 +11,7 @@ from boundcalc.analysis.scope import Constants
 from boundcalc.analysis.windows import holds_from
 from boundcalc.display import Renderable
 from boundcalc.errors import ComputationError, InputError
-from boundcalc.geometry.base import DEFAULT_BUDGET, Norm
+from boundcalc.geometry.base import DEFAULT_BUDGET
 from boundcalc.model.numbers import Real, as_float
 from boundcalc.model.parser import Typed, parse_expression
 from boundcalc.model.problem import Instance, Problem
@@ -42,10 +42,6 @@ class Evaluation(Renderable):
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
-
-    @property
-    def is_ball(self) -> bool:
-        return isinstance(self.problem.body, Norm)
 
     @property
     def best(self) -> Result | None:

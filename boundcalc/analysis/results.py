@@ -3,7 +3,8 @@
 import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
 
 import sympy
 
@@ -38,24 +39,30 @@ def _unevaluated(state: bytes) -> Hypothesis:
         return Hypothesis(**pickle.loads(state))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
     """One row of an evaluation. Only `bound` is ever a guarantee; it is None unless the status
     is "holds". Numbers are floats, or mpmath numbers where they are beyond a float's range."""
 
-    theorem: Theorem = field(repr=False)
+    theorem: Theorem
     status: Status
     number: Real = None  # the bound or the what-if number, at full precision
     leading: Real = None
     split: int | None = None
-    hypotheses: tuple[Hypothesis, ...] = field(default=(), repr=False)
-    values: Mapping[sympy.Symbol, Real] = field(default_factory=dict, repr=False)
-    measured: Mapping[sympy.Symbol, Measured] = field(default_factory=dict, repr=False)
+    hypotheses: tuple[Hypothesis, ...] = ()
+    values: Mapping[sympy.Symbol, Real] = field(default_factory=dict)
+    measured: Mapping[sympy.Symbol, Measured] = field(default_factory=dict)
     obstacle: str | None = None  # why there is no bound, if no hypothesis says it
     over_budget: bool = False
-    rests_on: "Result | None" = field(default=None, repr=False)
+    rests_on: "Result | None" = None
     may_be_empty: bool = False
     holds_from: int | None = None
+
+    def __repr__(self) -> str:
+        names = "id", "on", "status", "bound", "what_if", "split", "may_be_empty", "reason"
+        pairs = ((name, getattr(self, name)) for name in names)
+        shown = (f"{name}={v!r}" for name, v in pairs if v is not None and v is not False)
+        return f"Result({', '.join(shown)})"
 
     @property
     def id(self) -> str:
@@ -87,12 +94,19 @@ class Result:
     def methods(self) -> dict[str, Measured]:
         return {name: m for symbol, m in self.measured.items() if (name := TERMS[symbol].reported)}
 
+    @cached_property
+    def reason_parts(self) -> tuple[Any, ...]:
+        """`reason` as words and formulas, which each format typesets in its own way."""
+        from boundcalc.report.reasons import reason
+
+        return reason(self)
+
     @property
     def reason(self) -> str | None:
         """Why there is no bound, in words."""
-        from boundcalc.report.reasons import reason_text
+        from boundcalc.report.document import plain
 
-        return reason_text(self)
+        return plain(self.reason_parts) or None
 
     @property
     def expression(self) -> sympy.Expr:

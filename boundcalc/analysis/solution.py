@@ -1,8 +1,9 @@
 """`solve`: from which n a result holds, or reaches a target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from boundcalc.analysis.evaluation import evaluate, make_calculator
+from boundcalc.analysis.evaluation import Evaluation, evaluate, make_calculator
 from boundcalc.analysis.results import Result
 from boundcalc.analysis.windows import Search, Window
 from boundcalc.display import Renderable
@@ -30,9 +31,13 @@ class Solution(Renderable):
     windows: tuple[Window, ...]
     flickers: bool  # whether a count or the split is rounded down near an end
     nearest: int
-    result: Result
+    evaluation: Evaluation  # at `nearest`
     unknown: tuple[int, ...]  # the n that were tried, and whose computation failed
     failure: str | None  # why the first of those did
+
+    @property
+    def result(self) -> Result:
+        return self.evaluation[self.theorem]
 
     @property
     def n(self) -> int | None:
@@ -74,10 +79,12 @@ def solve(
     c1: Typed = 66,
     c2: Typed = 64,
     budget: Typed = DEFAULT_BUDGET,
+    progress: Callable[[int, None], None] | None = None,
 ) -> Solution:
     """The least n at which the result holds, with a bound of at most `target` if one is given.
 
     The problem's own n is ignored. Its spectrum and the best split move with n.
+    `progress` gets the number of values of n tried so far, and None for their unknown total.
     """
     theorem_id, *others = catalog.checked_ids(theorem, catalog.all_ids())
     if others:
@@ -93,10 +100,12 @@ def solve(
     def at(n: int) -> Problem:
         return problem.with_value("n", parse_expression(n, "n"))
 
-    search = Search(
-        lambda n: make_calculator(at(n).bind(), c1=c1, c2=c2, budget=budget).result(theorem_id),
-        goal,
-    )
+    def result_at(n: int) -> Result:
+        if progress is not None:
+            progress(len(search.probes), None)
+        return make_calculator(at(n).bind(), c1=c1, c2=c2, budget=budget).result(theorem_id)
+
+    search = Search(result_at, goal)
     for n in _first_probes(int(most)):
         search.miss(n)
     outcomes = [probe.outcome for probe in search.probes.values()]
@@ -106,16 +115,19 @@ def solve(
     windows = search.windows()
     # Rounding gives the bounds a sawtooth, which bisection cannot follow.
     ends = [end for window in windows[:1] for end in (window.first, window.last) if end]
-    ends = ends or [min(search.probes, key=lambda n: search.probes[n].key)]
+    ends = ends or [search.closest()]
     rounded = [end for end in ends if _rounds_down(at(end)) or _rounds_down(at(end + 1))]
     for end in rounded:
         for n in range(max(1, end - SCANNED), min(end + SCANNED, int(most)) + 1):
             search.miss(n)
+    if not search.windows():
+        search.closest()  # its probes may yet find a window
     windows = search.windows()
     valid = {n: p for n, p in sorted(search.probes.items()) if isinstance(p.outcome, Result)}
-    nearest = windows[0].first if windows else min(valid, key=lambda n: (valid[n].key, -n))
+    nearest = windows[0].first if windows else search.closest()
     # The recheck starts afresh, by the route that `eval` takes.
-    result = evaluate(at(nearest), theorems=theorem_id, c1=c1, c2=c2, budget=budget)[theorem_id]
+    evaluation = evaluate(at(nearest), theorems=theorem_id, c1=c1, c2=c2, budget=budget)
+    result = evaluation[theorem_id]
     if windows and (result.number is None or (goal is not None and result.number > goal)):
         raise ComputationError(f"n = {nearest} was found, but did not pass the recheck")
     failures = {
@@ -129,7 +141,7 @@ def solve(
         windows=tuple(windows),
         flickers=bool(rounded),
         nearest=nearest,
-        result=result,
+        evaluation=evaluation,
         unknown=tuple(failures),
         failure=next((outcome.reason for outcome in failures.values()), None),
     )

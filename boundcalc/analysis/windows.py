@@ -9,6 +9,7 @@ from boundcalc.analysis.hypotheses import shortfall
 from boundcalc.analysis.results import Result
 from boundcalc.errors import InputError
 from boundcalc.model.numbers import Real, mp
+from boundcalc.theorems import notation
 
 RESOLUTION = 1e-6
 
@@ -24,6 +25,14 @@ class Probe:
     def key(self) -> tuple[bool, Real]:
         """Any bound that holds is nearer to a target than none."""
         return isinstance(self.outcome, InputError) or self.outcome.number is None, self.miss
+
+    @property
+    def distance(self) -> tuple[bool, bool, Real]:
+        """As `key`, but an n with no interpolator is no near miss."""
+        checks = self.outcome.hypotheses if isinstance(self.outcome, Result) else ()
+        possible = bool(checks) and all(h.met for h in checks if h.relation in notation.STANDING)
+        number = self.outcome.number if isinstance(self.outcome, Result) else None
+        return number is None, not possible, self.miss if number is None else number
 
     @property
     def failed(self) -> bool:
@@ -81,6 +90,20 @@ class Search:
             gaps = {(low, high) for low, high in gaps if high - low > max(1, resolution * low)}
             if not gaps:
                 return
+            for low, high in gaps:
+                self.miss(_between(low, high))
+
+    def closest(self) -> int:
+        """The n that misses by least, to 1% of n. It is the best near the best probe."""
+        while True:
+            ns = sorted(self.probes)
+            valid = (n for n in ns if isinstance(self.probes[n].outcome, Result))
+            best = min(valid, key=lambda n: (self.probes[n].distance, -n))
+            place = ns.index(best)
+            around = pairwise(ns[max(place - 1, 0) : place + 2])
+            gaps = [(low, high) for low, high in around if high - low > max(1, low / 100)]
+            if not gaps or best == ns[-1] or self.probes[best].miss in (0, mp.inf):
+                return best
             for low, high in gaps:
                 self.miss(_between(low, high))
 

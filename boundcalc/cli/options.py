@@ -105,6 +105,8 @@ class Format(StrEnum):
     LATEX = "latex"
 
 
+_ENDINGS = {".json": Format.JSON, ".csv": Format.CSV, ".md": Format.MARKDOWN, ".tex": Format.LATEX}
+
 Destination = Annotated[
     Path | None, option("-o", "--output", metavar="FILE", help="Write to a file.")
 ]
@@ -114,19 +116,28 @@ Standalone = Annotated[bool, option("--standalone", help="A whole LaTeX document
 @dataclass(frozen=True)
 class Output:
     format: Annotated[
-        Format,
-        option("--format", metavar="NAME", help="table, json, csv, markdown or latex."),
-    ] = Format.TABLE
+        Format | None,
+        option(
+            "--format",
+            metavar="NAME",
+            help="table, json, csv, markdown or latex. Default: by the ending of -o, else table.",
+        ),
+    ] = None
     file: Destination = None
     standalone: Standalone = False
 
     def __post_init__(self) -> None:
         from boundcalc.report.files import check_writable
 
-        if self.standalone and self.format != Format.LATEX:
+        if self.standalone and self.chosen != Format.LATEX:
             raise InputError("--standalone goes with --format latex")
         if self.file:
             check_writable(self.file)
+
+    @property
+    def chosen(self) -> Format:
+        ending = self.file.suffix.lower() if self.file else ""
+        return self.format or _ENDINGS.get(ending, Format.TABLE)
 
     def emit(self, result: Renderable, **options: bool) -> None:
         from rich.console import Console
@@ -135,7 +146,7 @@ class Output:
 
         if self.file:
             write_whole(
-                self.file, result.render(self.format, standalone=self.standalone, **options)
+                self.file, result.render(self.chosen, standalone=self.standalone, **options)
             )
             return
         console = Console()
@@ -144,7 +155,7 @@ class Output:
             "colors": None if console.no_color else console.color_system,
         }
         sys.stdout.write(
-            result.render(self.format, standalone=self.standalone, **screen, **options)
+            result.render(self.chosen, standalone=self.standalone, **screen, **options)
         )
 
 

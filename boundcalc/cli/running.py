@@ -21,7 +21,7 @@ Scheduler = Annotated[Text, option("--scheduler", metavar="ADDRESS", help="Run o
 
 
 @contextmanager
-def progress_bar(noun: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(noun: str) -> Iterator[Callable[[int, int | None], None]]:
     """A function of (done, total) that reports on stderr: by a bar, or in a log by a few lines."""
     from rich import progress
     from rich.console import Console
@@ -41,14 +41,16 @@ def progress_bar(noun: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _logger(noun: str) -> Callable[[int, int], None]:
+def _logger(noun: str) -> Callable[[int, int | None], None]:
     started = last = time.monotonic()
 
-    def report(done: int, total: int) -> None:
+    def report(done: int, total: int | None) -> None:
         nonlocal last
         now = time.monotonic()
         if done and now - last >= _LOG_SECONDS:
-            last, left = now, (now - started) * (total - done) / done
-            print(f"{noun}: {done}/{total}, about {left:.0f} s left", file=sys.stderr, flush=True)
+            last, rest = now, " so far"
+            if total is not None:
+                rest = f"/{total}, about {(now - started) * (total - done) / done:.0f} s left"
+            print(f"{noun}: {done}{rest}", file=sys.stderr, flush=True)
 
     return report

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from boundcalc.cli.options import C1, C2, Budget, Output, ProblemOptions, Text, given, option
+from boundcalc.cli.running import progress_bar
 
 
 def solve(
@@ -27,7 +28,9 @@ def solve(
     from boundcalc.analysis import solution
 
     choices = given(theorem=theorem, target=target, max_n=max_n, budget=budget)
-    found = solution.solve(stated.problem(), c1=c1, c2=c2, **choices)
+    problem = stated.problem()
+    with progress_bar("values of n") as progress:
+        found = solution.solve(problem, c1=c1, c2=c2, progress=progress, **choices)
     output.emit(found)
     if found.unknown and (found.n is None or found.unknown[0] < found.n):
         raise typer.Exit(1)

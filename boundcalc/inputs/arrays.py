@@ -63,6 +63,9 @@ def read_data(source: Source) -> Covariance:
     table = _rows(source, "data")
     for name in filter(_RESPONSE_NAME.fullmatch, table.header or ()):
         table = table.noting(f"column {name!r} was used as a feature. Delete it if it is not one.")
+    values = table.values
+    if len(values) == values.shape[1] > 2 and np.allclose(values, values.T, rtol=1e-4, atol=0):
+        table = table.noting("it is a symmetric matrix. If it is Σ itself, use --covariance.")
     return _with_notes(from_rows(table.values, name=table.name), table)
 
 

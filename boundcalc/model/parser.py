@@ -183,6 +183,9 @@ def parse_blocks(text: str, role: str) -> tuple[Block, ...]:
         raise InputError(f"the {role} is empty. Write blocks such as '5: 1; n^2: 1/n^2'")
     if len(pieces) > MAX_BLOCKS:
         raise InputError(f"the {role} has {len(pieces)} blocks, and the limit is {MAX_BLOCKS}")
+    if re.fullmatch(r"[^:]*\.(csv|tsv|txt|npy|npz)", pieces[0], re.IGNORECASE):
+        flags = "--signal-file" if role == "signal" else "--eigenvalues, --covariance or --data"
+        raise InputError(f"the {role} {quoted(text)} looks like a file. Give that with {flags}")
     blocks: list[Block] = []
     for piece in pieces:
         if piece.count(":") != 1:

@@ -32,7 +32,7 @@ def _blocks_text(blocks: tuple[Block, ...] | Covariance | Numbers) -> str:
     return "; ".join(block.text for block in blocks) if isinstance(blocks, tuple) else blocks.label
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Problem:
     """The statement: expressions in n and named parameters. `boundcalc.problem` builds one.
 
@@ -51,6 +51,10 @@ class Problem:
     recipe: str | None = None
     defaults: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        shown = self.texts() | {"parameters": {k: v.text for k, v in self.parameters.items()}}
+        return f"Problem({', '.join(f'{key}={text!r}' for key, text in shown.items() if text)})"
 
     @property
     def norm(self) -> str:

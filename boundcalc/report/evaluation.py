@@ -1,11 +1,9 @@
 """The view of an evaluation: what `eval` prints."""
 
-from collections.abc import Iterable
-
 from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.results import Result
-from boundcalc.model.numbers import Real
 from boundcalc.model.problem import LEAST_NORM_BOUND
+from boundcalc.report.caveats import caveats, radius, set_word
 from boundcalc.report.document import (
     Column,
     Document,
@@ -49,21 +47,11 @@ def bound_cell(result: Result) -> Inline:
     return Styled(result.status.replace("not-met", "not met"), "bad")
 
 
-def _note(result: Result, null: Real, where: str) -> Line:
+def _note(result: Result, evaluation: Evaluation) -> Line:
     notes: list[Line] = [reason(result)] if result.number is None else []
     if result.holds_from is not None:
         notes.append(("holds from n = ", whole(result.holds_from)))
-    if result.what_if is not None:
-        notes.append(("would be ", upper_bound(result.number)))
-    if result.number is not None and result.may_be_empty:
-        notes.append(f"{where} may be empty")
-    if (
-        result.bound is not None
-        and result.on != "norm"
-        and null is not None
-        and result.bound >= null
-    ):
-        notes.append("no better than w = 0")
+    notes += caveats(result, result.on, evaluation, set_word(evaluation.problem))
     if result.norm_split not in (None, result.split) and result.number is not None:
         notes.append(("norm split ", whole(result.norm_split)))
     if result.number is not None and result.theorem.sampled:
@@ -73,43 +61,44 @@ def _note(result: Result, null: Real, where: str) -> Line:
     return joined(notes, "; ")
 
 
-def results_table(
-    results: Iterable[Result], null_risk: Real = None, where: str = "the ball"
-) -> Table:
+def results_table(evaluation: Evaluation, on: str) -> Table:
     rows = [
-        (r.id, bound_cell(r), number(r.leading), whole(r.split), _note(r, null_risk, where))
-        for r in results
+        (r.id, bound_cell(r), number(r.leading), whole(r.split), _note(r, evaluation))
+        for r in evaluation
+        if r.on == on
     ]
     return Table(_COLUMNS, tuple(rows))
 
 
-def _ball_title(evaluation: Evaluation, where: str) -> Line:
-    title = f"Worst risk of an interpolator in {where}"
+def _ball_title(evaluation: Evaluation) -> Line:
+    title = f"Worst risk of an interpolator in {set_word(evaluation.problem)}"
     if evaluation.ball is None:
         return title
     least = evaluation.least_norm_bound
     if least is None or LEAST_NORM_BOUND not in evaluation.problem.names("ball"):
         return f"{title}, B = ", number(evaluation.ball, 7)
-    return f"{title}, B ≈ ", number(evaluation.ball, 7), f" (Bmin from {least.id})"
+    return f"{title}, B ≈ ", radius(evaluation.problem, evaluation.ball), f" (Bmin from {least.id})"
 
 
-def _tables(evaluation: Evaluation) -> Document:
-    references = (
-        "σ² = ",
-        number(evaluation.noise),
-        "; w = 0 has risk ",
-        number(evaluation.null_risk),
+def scale(evaluation: Evaluation) -> Paragraph:
+    noise, null = number(evaluation.noise), number(evaluation.null_risk)
+    return Paragraph(
+        ("For scale: no w has risk below σ² = ", noise, "; w = 0 has risk ", null, ".")
     )
-    where = "the ball" if evaluation.is_ball else "the set"
+
+
+def subject_title(evaluation: Evaluation, on: str) -> Line:
     titles: dict[str, Line] = {
         "risk": "Risk of the least-norm interpolator, L(ŵ)",
         "norm": "Norm of the least-norm interpolator, ‖ŵ‖",
-        "worst-risk": _ball_title(evaluation, where),
     }
-    blocks: Document = [Paragraph(("For scale: no w has risk below ", *references, "."))]
-    for subject, title in titles.items():
-        if results := [result for result in evaluation if result.on == subject]:
-            blocks += [Heading(title), results_table(results, evaluation.null_risk, where)]
+    return titles.get(on) or _ball_title(evaluation)
+
+
+def _tables(evaluation: Evaluation) -> Document:
+    blocks: Document = [scale(evaluation)]
+    for on in dict.fromkeys(result.on for result in evaluation):
+        blocks += [Heading(subject_title(evaluation, on)), results_table(evaluation, on)]
     return blocks
 
 

@@ -2,7 +2,7 @@
 
 from boundcalc.analysis.results import Hypothesis, Result
 from boundcalc.model.numbers import mp
-from boundcalc.report.document import Inline, Line, Math, inlines, joined, plain
+from boundcalc.report.document import Inline, Line, Math, inlines, joined
 from boundcalc.report.formulas import RELATIONS, fill, formula
 from boundcalc.report.numbers import number
 from boundcalc.theorems import notation
@@ -55,7 +55,3 @@ def reason(result: Result) -> tuple[Inline, ...]:
         causes.append(result.obstacle)
     undefined = dict.fromkeys((formula(h.relation.lhs), " has no value") for h in unmet)
     return inlines(joined(causes or list(undefined), "; "))
-
-
-def reason_text(result: Result) -> str | None:
-    return plain(reason(result)) or None

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from boundcalc.report.caveats import radius
 from boundcalc.report.document import (
     Column,
     Document,
@@ -96,7 +97,8 @@ def _summaries(simulation: Simulation) -> Document:
         rows.append(summary_row(name, worst))
         if simulation.empty_balls:
             notes.append(
-                f"The ball held no interpolator in {_count(simulation.empty_balls, 'trial')}."
+                f"The ball held no interpolator in {_count(simulation.empty_balls, 'trial')}. "
+                "The worst risk's mean leaves those out, and its quantile ranks them lowest."
             )
     if simulation.failures:
         notes.append("Means are over the trials that were solved.")
@@ -146,7 +148,9 @@ def _checks(simulation: Simulation) -> Document:
     titles: dict[str, Line] = {
         "risk": "Bounds on the risk L(ŵ)",
         "norm": "Bounds on the norm ‖ŵ‖",
-        "worst-risk": worst if ball is None else (f"{worst}, B = ", number(ball, 7)),
+        "worst-risk": worst
+        if ball is None
+        else (f"{worst}, B = ", radius(simulation.problem, ball)),
     }
     blocks: Document = []
     for subject, title in titles.items():

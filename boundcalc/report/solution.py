@@ -2,8 +2,9 @@
 
 from boundcalc.analysis.solution import SCANNED, Solution
 from boundcalc.analysis.windows import Window
+from boundcalc.report.caveats import emptiness, is_useless, set_word
 from boundcalc.report.document import Document, Heading, Inline, Line, Paragraph, joined, plain
-from boundcalc.report.evaluation import result_row, results_table
+from boundcalc.report.evaluation import references, result_row, results_table, scale, subject_title
 from boundcalc.report.numbers import json_number, number, upper_bound, whole
 from boundcalc.report.problem import problem_blocks
 from boundcalc.report.reasons import reason as result_reason
@@ -26,6 +27,21 @@ def _range(window: Window) -> Line:
     return start if window.last is None else (*start, " to n = ", whole(window.last))
 
 
+def _warnings(solution: Solution) -> list[Line]:
+    """What the answer must not be quoted without."""
+    result, evaluation, first = solution.result, solution.evaluation, whole(solution.nearest)
+    lines: list[Line] = []
+    if result.on == "worst-risk":
+        where = set_word(solution.problem)
+        lines.append(f"That is about the interpolators in {where}, if there are any, not about ŵ.")
+        if empty := emptiness(result, evaluation, where):
+            lines.append(("At n = ", first, f" {empty}."))
+    if is_useless(result, result.on, evaluation):
+        hint = "; --target asks for a smaller one" * (solution.target is None)
+        lines.append(("At n = ", first, f" the bound is no better than w = 0{hint}."))
+    return lines
+
+
 def _sentences(solution: Solution) -> list[Line]:
     limit, result = whole(solution.searched_to), solution.result
     if solution.windows:
@@ -33,10 +49,19 @@ def _sentences(solution: Solution) -> list[Line]:
         lines: list[Line] = [(*_goal(solution), " ", *ranges, ".")]
         if solution.n_max is None:
             lines.append(("No end was found up to n = ", limit, "."))
+        lines += _warnings(solution)
     else:
         lines = [("No n up to ", limit, " was found at which ", *_goal(solution), ".")]
         cause = result_reason(result) or ("the bound is ", upper_bound(result.number))
-        lines.append(("It comes closest at n = ", whole(solution.nearest), ", where ", *cause, "."))
+        lines.append(
+            (
+                "Of those tried, it comes closest at n = ",
+                whole(solution.nearest),
+                ", where ",
+                *cause,
+                ".",
+            )
+        )
     if solution.flickers:
         lines.append(
             "A count is rounded down, so the answer can change back and forth as n grows. "
@@ -56,7 +81,9 @@ def document(solution: Solution) -> Document:
     return [
         *problem_blocks(solution.problem, omit={"n"}),
         Heading(("At n = ", whole(solution.nearest))),
-        results_table([solution.result]),
+        scale(solution.evaluation),
+        Heading(subject_title(solution.evaluation, solution.result.on)),
+        results_table(solution.evaluation, solution.result.on),
         Paragraph(joined(_sentences(solution), " ")),
     ]
 
@@ -78,11 +105,11 @@ def payload(solution: Solution) -> dict[str, object]:
         "windows": [[json_number(w.first), json_number(w.last)] for w in solution.windows],
         "unknown": list(map(json_number, solution.unknown)),
         "result": result_row(solution.result),
+        **references(solution.evaluation),
     }
 
 
 def rows(solution: Solution) -> list[dict[str, object]]:
     at_nearest = result_row(solution.result)
-    return [
-        _summary(solution) | {k: at_nearest[k] for k in ("status", "bound", "what_if", "split")}
-    ]
+    kept = "status", "bound", "what_if", "split", "on", "may_be_empty"
+    return [_summary(solution) | {k: at_nearest[k] for k in kept} | references(solution.evaluation)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from boundcalc.model.numbers import Real
+from boundcalc.report.caveats import caveats, radius, set_word
 from boundcalc.report.document import (
     Code,
     Column,
@@ -28,12 +29,12 @@ from boundcalc.studies.sweep import Sweep
 from boundcalc.theorems import catalog
 
 Labels = Sequence[tuple[Inline, ...]]  # for each point, its varied values
-_SUBJECTS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk in the {}"}
+_SUBJECTS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk in {}"}
 _BLANK = number(None)
 
 
 def subject_text(sweep: Sweep, subject: str) -> str:
-    return _SUBJECTS[subject].format(sweep.body_word)
+    return _SUBJECTS[subject].format(set_word(sweep.problem))
 
 
 def short_values(found: Range, *, longest: int, digits: int) -> list[Code | Math]:
@@ -63,7 +64,7 @@ def _scale(sweep: Sweep, labels: Labels) -> Document:
     quantities = {
         "Bayes risk σ²": [number(point.noise) for point in sweep.points],
         "null risk L(0)": [number(point.null_risk) for point in sweep.points],
-        "radius B": [number(point.ball, 7) for point in sweep.points],
+        "radius B": [radius(sweep.problem, point.ball) for point in sweep.points],
         "n": [whole(point.n) for point in sweep.points],
     }
     if not any(
@@ -91,13 +92,8 @@ def _bound(point: Point, theorem_id: str) -> Inline:
 
 def _note(sweep: Sweep, point: Point, theorem_id: str, subject: str) -> Line:
     entry = point[theorem_id]
-    notes: list[Line] = [entry.reason] if entry.reason else []
-    if entry.what_if is not None:
-        notes.append(("would be ", upper_bound(entry.number)))
-    if entry.number is not None and entry.may_be_empty:
-        notes.append(f"the {sweep.body_word} may be empty")
-    if subject != "norm" and None not in (entry.bound, point.null_risk):
-        notes += ["no better than w = 0"] * bool(entry.bound >= point.null_risk)
+    notes: list[Line] = [entry.reason_parts or entry.reason] if entry.reason else []
+    notes += caveats(entry, subject, point, set_word(sweep.problem))
     if (tested := point.tested(theorem_id)).violations is not None:
         verdict = str(tested.verdict)
         if verdict == "covered" and subject == "worst-risk" and point.simulated.lower_estimate:  # type: ignore[union-attr]

@@ -28,6 +28,7 @@ class Entry:
     norm_split: int | None = None
     may_be_empty: bool = False
     reason: str | None = None
+    reason_parts: tuple[Any, ...] = ()
     over_budget: bool = False
 
 

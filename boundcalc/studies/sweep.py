@@ -10,7 +10,7 @@ from typing import Any
 
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError
-from boundcalc.geometry.base import DEFAULT_BUDGET, Norm
+from boundcalc.geometry.base import DEFAULT_BUDGET
 from boundcalc.model.numbers import EXACT_COUNT, Real, as_float
 from boundcalc.model.parser import Expression, Typed, parse_blocks
 from boundcalc.model.problem import Problem
@@ -73,10 +73,6 @@ class Sweep(Renderable):
     def has_what_ifs(self) -> bool:
         """Whether the constants are below the paper's anywhere. They may depend on the point."""
         return any(point.proved is False for point in self.points)
-
-    @property
-    def body_word(self) -> str:
-        return "ball" if isinstance(self.problem.body, Norm) else "set"
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:

@@ -1,3 +1,4 @@
+import csv
 import math
 
 import pytest
@@ -94,3 +95,30 @@ def test_the_command(cli):
     assert (run.status, run.json["n"], run.json["n_max"]) == (0, 13050, None)
     assert "holds from n = 13050" in cli("solve", "--theorem", "theorem-1").words
     assert "unproved constants" in cli("solve", "--c1", 1).words
+
+
+def test_the_closest_miss_against_every_n():
+    stated = {"spectrum": "61: 1/i"}
+    rows = [
+        boundcalc.evaluate(boundcalc.problem(**stated, n=n), theorems="sharp-risk").results[0]
+        for n in range(1, 62)
+    ]
+    least, best = min((row.bound, n) for n, row in enumerate(rows, 1) if row.bound)
+    found = solve("sharp-risk", target=2, max_n=1000, **stated)
+    assert (found.n, found.nearest, found.result.bound) == (None, best, least)
+
+
+def test_the_closest_miss_has_an_interpolator():
+    assert solve("theorem-1", d=61, ball=10, max_n=10**6).nearest == 61
+
+
+def test_the_answer_carries_its_caveats(cli):
+    trap = ["--spectrum", "5: 1; 11*n/10: 1/n", "-B", 954, "--target", 1.4, "--format", "csv"]
+    (row,) = csv.DictReader(cli("solve", "--theorem", "corollary-2", *trap).out.splitlines())
+    assert (row["on"], row["may_be_empty"]) == ("worst-risk", "true")
+    assert "not about ŵ" in row["reason"] and "the ball may be empty" in row["reason"]
+    assert "the ball is empty" in solve("sharp-uniform", ball=10, target=0.5).reason
+    assert "no better than w = 0" in solve("theorem-5").reason
+    assert "w = 0" not in solve("theorem-5", target=1.5).reason
+    simplex = solve("sharp-uniform", simplex=True, d=10**9, max_n=100)
+    assert "the set" in simplex.reason and "ball" not in simplex.reason

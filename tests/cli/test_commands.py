@@ -138,3 +138,45 @@ def test_heavy_imports_wait_until_they_are_needed(arguments, unwanted):
 
 def test_every_export_exists():
     assert all(callable(getattr(boundcalc, name)) for name in boundcalc.__all__)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "start"),
+    [
+        ("a.tex", [], "% Needs"),
+        ("a.JSON", [], "{"),
+        ("a.csv", [], "id,on,"),
+        ("a.txt", [], "Problem"),
+        ("a.tex", ["--format", "table"], "Problem"),
+        ("a.tex", ["--standalone"], "\\documentclass"),
+    ],
+)
+def test_the_format_follows_the_files_ending(cli, tmp_path, name, options, start):
+    assert cli("eval", "--theorem", "theorem-5", "-o", tmp_path / name, *options).status == 0
+    assert (tmp_path / name).read_text(encoding="utf-8").startswith(start)
+
+
+@pytest.mark.parametrize("norm", ["l1", "l2", "linf"])
+def test_the_printed_bmin_can_be_typed_back_in(cli, norm):
+    stated = ["eval", "--norm", norm, "--theorem", "theorem-1"]
+    printed = cli(*stated).words.split("B ≈ ")[1].split()[0]
+    assert "empty" not in cli(*stated, "-B", printed).words
+
+
+def test_a_bound_below_the_noise_shows_the_ball_to_be_empty(cli):
+    assert "the ball is empty" in cli("eval", "-B", 2, "--theorem", "theorem-1").words
+    unproved = cli("eval", "-B", 2, "--theorem", "theorem-1", "--c1", 1)
+    assert "the ball may be empty" in unproved.words
+
+
+@pytest.mark.parametrize(
+    ("flag", "hint"), [("--signal", "--signal-file"), ("--spectrum", "--eigenvalues")]
+)
+def test_a_file_in_place_of_blocks(cli, flag, hint):
+    run = cli("eval", flag, "values.csv")
+    assert run.status == 2 and hint in run.err
+
+
+def test_a_sweep_typesets_its_reasons(cli):
+    run = cli("sweep", "--vary", "n=1000,2000", "--theorem", "theorem-5", "--format", "latex")
+    assert r"\sqrt{" in run.out and "surd" not in run.out

@@ -58,8 +58,9 @@ def test_a_grid_with_trials_fits_80_columns(cli):
 def test_the_table_marks_what_is_no_guarantee(cli):
     what_if = cli(*THREE, "--c1", 1).words
     assert "1e6 what-if" in what_if and "would be" in what_if and "bound holds" not in what_if
-    small = cli("sweep", "--vary", "B=500,2000", "--theorem", "theorem-1").words
+    small = cli("sweep", "--vary", "B=500,950,2000", "--theorem", "theorem-1").words
     assert small.count("the ball may be empty") == 1 and "no better than w = 0" in small
+    assert small.count("the ball is empty") == 1
 
 
 def test_the_latex_compiles(cli, pdflatex):

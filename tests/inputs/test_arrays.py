@@ -150,3 +150,9 @@ def test_points(file, text):
     points = read_points(file(text))
     assert points.values.tolist() == [[0, 1], [1, 0], [2, 2]]
     assert points.label == "t.csv: 3 points in dimension 2"
+
+
+def test_a_covariance_given_as_data_is_pointed_out():
+    matrix = np.eye(3) + 0.5
+    assert "--covariance" in " ".join(read_data(matrix).notes)
+    assert "--covariance" not in " ".join(read_data(np.triu(matrix)).notes)

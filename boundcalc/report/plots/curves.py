@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from boundcalc.model.numbers import Floats
+from boundcalc.report.caveats import set_word
 from boundcalc.report.plots import style
 from boundcalc.report.plots.scales import Scale, label_cells, range_scale, value_labels, value_scale
 from boundcalc.report.plots.series import Series, all_series, setting, subjects
@@ -95,7 +96,7 @@ def _caveats(axes: Axes, x: Floats, points: Sequence[Point], subject: str, body:
     if subject == "worst-risk":
         empty = [any(entry.may_be_empty for entry in p.entries.values()) for p in points]
         hatched = {"facecolor": "none", "edgecolor": "0.7", "hatch": "////"}
-        return _shade(axes, x, empty, f"the {body} may be empty", **hatched)
+        return _shade(axes, x, empty, f"{body} may be empty", **hatched)
     fitted = [p.simulated is not None and not p.simulated.interpolates for p in points]
     return _shade(axes, x, fitted, "no interpolator: least squares", color=style.PALE)
 
@@ -132,7 +133,7 @@ def _row(
                 entries[group].append(_curve(axes, x, series, scale, bounded))
         if subject != "norm":
             entries[3] += _references(axes, x, points, scale)
-        entries[3] += _caveats(axes, x, points, subject, sweep.body_word)
+        entries[3] += _caveats(axes, x, points, subject, set_word(sweep.problem))
     if not values:
         row[0].set_yticks([])
     scale.refine_ticks(row[0].yaxis)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from boundcalc.report.caveats import set_word
 from boundcalc.report.plots import style
 from boundcalc.report.plots.scales import Scale, label_cells, value_scale
 from boundcalc.report.plots.series import Series, all_series, setting, subjects
@@ -47,7 +48,7 @@ def _marks(axes: Axes, sweep: Sweep, series: Series, subject: str) -> list[Any]:
     if len(cells) < len(series.values):
         entries.append(Patch(color=style.PALE, label="no value"))
     if name := series.theorem_id:
-        label = f"the {sweep.body_word} may be empty"
+        label = f"{set_word(sweep.problem)} may be empty"
         caveats = [place for place, point, _ in cells if point[name].may_be_empty]
     else:
         label = "no interpolator: least squares"
