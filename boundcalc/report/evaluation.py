@@ -25,7 +25,6 @@ from boundcalc.report.numbers import (
     whole,
 )
 from boundcalc.report.problem import problem_blocks
-from boundcalc.report.reasons import reason
 
 _COLUMNS = (
     Column("result", least=13),
@@ -48,7 +47,7 @@ def bound_cell(result: Result) -> Inline:
 
 
 def _note(result: Result, evaluation: Evaluation) -> Line:
-    notes: list[Line] = [reason(result)] if result.number is None else []
+    notes: list[Line] = [result.reason_parts] if result.number is None else []
     if result.holds_from is not None:
         notes.append(("holds from n = ", whole(result.holds_from)))
     notes += caveats(result, result.on, evaluation, set_word(evaluation.problem))

@@ -17,7 +17,7 @@ from boundcalc.report.document import (
 )
 from boundcalc.report.formulas import formula, step
 from boundcalc.report.numbers import accuracy, number, upper_bound, whole
-from boundcalc.report.reasons import comparison, reason
+from boundcalc.report.reasons import comparison
 from boundcalc.report.statements import statement
 from boundcalc.theorems.record import TERMS, symbols_in
 
@@ -71,7 +71,7 @@ def instantiated(result: Result) -> Equation:
 def worked(result: Result) -> Document:
     """The parts and the conclusion in numbers."""
     if result.number is None:
-        return [*_parts(result), Paragraph(("There is no bound: ", *reason(result), "."))]
+        return [*_parts(result), Paragraph(("There is no bound: ", *result.reason_parts, "."))]
     lead = "With probability at least 1 − δ,"
     if result.status == "what-if":
         lead = "What if the result were true with these constants? It is not proved. It would give"

@@ -7,7 +7,6 @@ from boundcalc.report.document import Document, Heading, Inline, Line, Paragraph
 from boundcalc.report.evaluation import references, result_row, results_table, scale, subject_title
 from boundcalc.report.numbers import json_number, number, upper_bound, whole
 from boundcalc.report.problem import problem_blocks
-from boundcalc.report.reasons import reason as result_reason
 
 
 def _goal(solution: Solution) -> tuple[Inline, ...]:
@@ -52,7 +51,7 @@ def _sentences(solution: Solution) -> list[Line]:
         lines += _warnings(solution)
     else:
         lines = [("No n up to ", limit, " was found at which ", *_goal(solution), ".")]
-        cause = result_reason(result) or ("the bound is ", upper_bound(result.number))
+        cause = result.reason_parts or ("the bound is ", upper_bound(result.number))
         lines.append(
             (
                 "Of those tried, it comes closest at n = ",
