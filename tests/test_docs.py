@@ -10,9 +10,6 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-# A column's width follows its digits, and simulated digits vary with the processor.
-MATCHING = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-
 
 def fences(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
@@ -33,14 +30,16 @@ def test_examples(page, cli, tmp_path, monkeypatch):
     source = "\n".join(fences(page, "(?:python|pycon)"))
     report = []
     examples = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), 0)
-    runner = doctest.DocTestRunner(optionflags=MATCHING)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
     assert not runner.run(examples, out=report.append).failed, "".join(report)
     for session in fences(page, "console"):
         for example in re.split(r"^\$ ", session.replace("\\\n", ""), flags=re.M)[1:]:
             command, _, expected = example.partition("\n")
             run = cli(*shlex.split(command)[1:])
             printed = run.out or run.err
-            assert doctest.OutputChecker().check_output(expected, printed, MATCHING), printed
+            assert doctest.OutputChecker().check_output(expected, printed, doctest.ELLIPSIS), (
+                printed
+            )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
