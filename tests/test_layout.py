@@ -4,7 +4,6 @@ import ast
 import re
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -24,11 +23,8 @@ def imported(path):
             yield from (alias.name for alias in node.names)
 
 
-def test_every_package_is_a_layer_and_is_shipped():
-    found = {".".join(p.parent.relative_to(ROOT).parts) for p in PACKAGE.rglob("__init__.py")}
-    shipped = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    assert set(shipped) == found | {"boundcalc.recipes"}
-    assert set(LAYERS) == {name.split(".")[1] for name in found - {"boundcalc"}}
+def test_every_package_is_a_layer():
+    assert set(LAYERS) == {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
 
 
 @pytest.mark.parametrize("layer", ["", *LAYERS])

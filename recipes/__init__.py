@@ -1,1 +1,0 @@
-"""The built-in recipes, installed as boundcalc.recipes."""
