@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import boundcalc
-from boundcalc.numerics.numbers import mp, wide
+from boundcalc.numerics.numbers import high_precision, mp
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def test_threads_change_no_result():
             together = list(pool.map(run, range(20, 26)))
     finally:
         sys.setswitchinterval(interval)
-    assert (mp.prec, wide.prec) == (128, 1152)
+    assert (mp.prec, high_precision.prec) == (128, 1152)
     assert together == list(map(run, range(20, 26)))
 
 

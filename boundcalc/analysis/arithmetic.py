@@ -71,8 +71,8 @@ def _quick(found: Real | Measured) -> Real:
 
 def _of_real(name: str) -> Callable[[Real], Real]:
     """A function of a number that is not negative. mpmath would give a complex value."""
-    quick, wide = getattr(math, name), getattr(mp, name)
-    return lambda x: quick(x) if isinstance(x, float) or x < 0 else wide(x)
+    quick, high_precision = getattr(math, name), getattr(mp, name)
+    return lambda x: quick(x) if isinstance(x, float) or x < 0 else high_precision(x)
 
 
 INTERVALS = Arithmetic(

@@ -10,19 +10,19 @@ from boundcalc.analysis import hypotheses
 from boundcalc.analysis.causes import Needs, Obstacle, RestsOn, Unavailable
 from boundcalc.analysis.conclusion import concluded
 from boundcalc.analysis.results import Result, best_of
-from boundcalc.analysis.scope import Scope
-from boundcalc.analysis.split_search import HOPELESS, Merit, best_split
+from boundcalc.analysis.split_search import HOPELESS, SplitScore, best_split
+from boundcalc.analysis.symbol_values import SymbolValues
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed
 from boundcalc.geometry.base import Feature
-from boundcalc.geometry.survey import Survey
+from boundcalc.geometry.cache import GeometryCache
 from boundcalc.model.problem import Instance
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum
 from boundcalc.numerics.numbers import EXACT_COUNT, Real
 from boundcalc.theorems import catalog, quantities
 from boundcalc.theorems.claims import Theorem
-from boundcalc.theorems.site import Constants, Site
+from boundcalc.theorems.context import Constants, SplitContext
 from boundcalc.theorems.symbols import DECLARED
 
 WHOLE = Fraction(1)
@@ -45,20 +45,20 @@ class Calculator:
             raise InputError(f"{role} cannot be negative")
         self.instance, self.constants = instance, Constants(values["c1"], values["c2"])
         most = int(min(values["the budget"], 10**18))
-        self.survey = Survey(instance, budget=most, for_every_n=for_every_n)
-        self._scopes: dict[tuple[int, tuple[int, int], bool], Scope] = {}
+        self.geometry_cache = GeometryCache(instance, budget=most, for_every_n=for_every_n)
+        self._scopes: dict[tuple[int, tuple[int, int], bool], SymbolValues] = {}
         self._results: dict[tuple[str, Fraction], Result] = {}
 
-    def scope(self, k: int, share: Fraction = WHOLE, *, pilot: bool = False) -> Scope:
+    def scope(self, k: int, share: Fraction = WHOLE, *, pilot: bool = False) -> SymbolValues:
         key = k, share.as_integer_ratio(), pilot
         if (scope := self._scopes.get(key)) is None:
-            site = Site(self.survey, k, self, self.constants, share, pilot)
+            site = SplitContext(self.geometry_cache, k, self, self.constants, share, pilot)
             unsplit = self.scope(0, share, pilot=pilot) if k else None
-            scope = self._scopes[key] = Scope(site, unsplit)
+            scope = self._scopes[key] = SymbolValues(site, unsplit)
         return scope
 
     def _fits(self, theorem: Theorem) -> bool:
-        features = self.survey.features
+        features = self.geometry_cache.features
         return theorem.needs in {None, *features} and theorem.unless not in features
 
     def concerned(self) -> list[str]:
@@ -77,7 +77,7 @@ class Calculator:
         """Bmin. A local bound may lie below ‖w*‖, which the paper's balls must hold."""
         if (least := self.least_norm_bound) is None:
             return None
-        signal = self.survey.signal_norm.ends[1]
+        signal = self.geometry_cache.signal_norm.ends[1]
         return max(least.number, signal) if signal < math.inf else least.number
 
     @cached_property
@@ -91,7 +91,11 @@ class Calculator:
         if self.ball is None:
             raise Unavailable(Obstacle.NO_RADIUS)
         # B = 1 must reach ‖(0.6, 0.8)‖, however that was rounded. A larger ball is safe.
-        reach = self.survey.signal_norm.ends[1] if Feature.NORM in self.survey.features else 0
+        reach = (
+            self.geometry_cache.signal_norm.ends[1]
+            if Feature.NORM in self.geometry_cache.features
+            else 0
+        )
         return reach if self.ball < reach <= self.ball * (1 + 1e-10) else self.ball
 
     def bound(self, theorem_id: str, share: Fraction, *, pilot: bool) -> Real:
@@ -108,7 +112,7 @@ class Calculator:
 
     def _best_form(self, theorem_id: str, share: Fraction) -> Result:
         forms = catalog.forms(theorem_id)
-        if forms[0].noise == "gaussian" and Feature.GAUSSIAN not in self.survey.features:
+        if forms[0].noise == "gaussian" and Feature.GAUSSIAN not in self.geometry_cache.features:
             return Result(theorem=forms[0], status="not-met", causes=(Needs(Feature.GAUSSIAN),))
         inputs = self.scope(0, share, pilot=True)
         usable = [
@@ -136,7 +140,7 @@ class Calculator:
         strain = max(hypotheses.strain(relation, scope) for relation in theorem.hypotheses)
         return bool(strain**2 + k / self.instance.n < _ROOMY)
 
-    def _merit(self, theorem: Theorem, k: int, share: Fraction) -> Merit:
+    def _merit(self, theorem: Theorem, k: int, share: Fraction) -> SplitScore:
         scope = self.scope(k, share, pilot=True)
         misses, bound = [0.0], math.inf
         try:
@@ -149,7 +153,7 @@ class Calculator:
             pass
         except ComputationError:
             return HOPELESS
-        return Merit(max(misses), bound if bound == bound else math.inf, tuple(misses))
+        return SplitScore(max(misses), bound if bound == bound else math.inf, tuple(misses))
 
     @cached_property
     def _landmarks(self) -> list[int]:
@@ -160,7 +164,7 @@ class Calculator:
     def _flat_tail(self) -> Tail | None:
         """The largest Σ₂ that is flat and free of signal, where its coordinates are all alike."""
         spectrum = self.instance.floor
-        if isinstance(spectrum, DenseSpectrum) or not self.survey.is_exact:
+        if isinstance(spectrum, DenseSpectrum) or not self.geometry_cache.is_exact:
             return None
         tails = map(spectrum.split, self._landmarks)
         return next((tail for tail in tails if tail.is_flat and not tail.signal_mass), None)
@@ -178,7 +182,7 @@ class Calculator:
             most = min(most, flat.k)
         return max(most, 0)
 
-    def _best_split(self, theorem: Theorem, share: Fraction) -> tuple[int, Merit]:
+    def _best_split(self, theorem: Theorem, share: Fraction) -> tuple[int, SplitScore]:
         k = theorem.best_split if self.instance.split is None else self.instance.split
         if k is not None:
             return k, self._merit(theorem, k, share)
@@ -188,10 +192,10 @@ class Calculator:
             n=self.instance.n,
             landmarks=self._landmarks,
             smooth=self.instance.floor.is_smooth,
-            rough=self.survey.is_sampled or theorem.sampled,
+            rough=self.geometry_cache.is_sampled or theorem.sampled,
         )
 
-    def _conclude(self, theorem: Theorem, k: int, merit: Merit, share: Fraction) -> Result:
+    def _conclude(self, theorem: Theorem, k: int, merit: SplitScore, share: Fraction) -> Result:
         references = [DECLARED[s].rests_on for s in theorem.symbols]
         rests_on = next((self.result(r[0], r[1] * share) for r in references if r), None)
         row = concluded(theorem, self.scope(k, share), rests_on)

@@ -8,7 +8,7 @@ import sympy
 from boundcalc.analysis import hypotheses
 from boundcalc.analysis.causes import Cause, GaveUp, Obstacle, Unavailable
 from boundcalc.analysis.results import Result
-from boundcalc.analysis.scope import Scope
+from boundcalc.analysis.symbol_values import SymbolValues
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import Feature, TooLarge
 from boundcalc.numerics.measured import Measured
@@ -24,7 +24,7 @@ def _symbols(theorem: Theorem, relations: tuple[sympy.Basic, ...]) -> list[sympy
     return symbols_in(*relations, theorem.bound)
 
 
-def concluded(theorem: Theorem, scope: Scope, rests_on: Result | None) -> Result:
+def concluded(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> Result:
     try:
         return _checked(theorem, scope, rests_on)
     except ComputationError as error:
@@ -42,9 +42,9 @@ def concluded(theorem: Theorem, scope: Scope, rests_on: Result | None) -> Result
     )
 
 
-def _checked(theorem: Theorem, scope: Scope, rests_on: Result | None) -> Result:
+def _checked(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> Result:
     site, side = scope.site, theorem.side
-    relations = hypotheses.relations(theorem, is_norm=Feature.NORM in site.survey.features)
+    relations = hypotheses.relations(theorem, is_norm=Feature.NORM in site.geometry_cache.features)
     checks, leading, bound = [], mp.nan, mp.nan
     obstacle: Cause | None = None
     for relation in relations:

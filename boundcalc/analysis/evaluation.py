@@ -20,7 +20,7 @@ from boundcalc.model.spectrum.profiles import Constant
 from boundcalc.numerics.numbers import Number, Real, as_float
 from boundcalc.numerics.quantiles import UPPER
 from boundcalc.theorems import catalog
-from boundcalc.theorems.site import Constants
+from boundcalc.theorems.context import Constants
 
 _ORDER = ("risk", "norm", "worst-risk")
 NO_RESULT = "none"  # in place of ids, it asks for no bound at all
@@ -154,7 +154,7 @@ def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = Fa
         calculator.result(name) for name in chosen or calculator.concerned() if name != NO_RESULT
     ]
     rows.sort(key=lambda result: _ORDER.index(result.on))
-    hints = hints and calculator.constants.proved and not calculator.survey.is_sampled
+    hints = hints and calculator.constants.proved and not calculator.geometry_cache.is_sampled
     hints = hints and not instance.problem.decomposes_at_each_n
     if hints and all(isinstance(s.variance, Constant) for s in instance.spectrum.stretches):
         rows = _with_hints(rows, calculator)
@@ -168,7 +168,7 @@ def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = Fa
     except ComputationError:
         null_risk = None
     rows = [_with_caveats(row, may_be_empty, instance.sigma**2, null_risk) for row in rows]
-    prediction = predicted_by(calculator.survey)
+    prediction = predicted_by(calculator.geometry_cache)
     return Evaluation(
         problem=instance.problem,
         n=instance.n,
@@ -182,5 +182,5 @@ def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = Fa
         least_radius=as_float(calculator.least_radius, UPPER) if least else None,
         predicted=prediction if isinstance(prediction, Predicted) else None,
         predicted_causes=() if isinstance(prediction, Predicted) else (prediction,),
-        sampling_failure=calculator.survey.failure,
+        sampling_failure=calculator.geometry_cache.failure,
     )

@@ -7,7 +7,7 @@ import sympy
 
 from boundcalc.analysis.causes import Cause, Hypothesis
 from boundcalc.analysis.results import Result
-from boundcalc.analysis.scope import Scope
+from boundcalc.analysis.symbol_values import SymbolValues
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.numerics.quantiles import LOWER, UPPER
 from boundcalc.theorems import quantities
@@ -31,7 +31,7 @@ def split_relations(theorem: Theorem) -> list[sympy.Basic]:
     ]
 
 
-def _sides(relation: sympy.Basic, scope: Scope) -> tuple[Real, Real]:
+def _sides(relation: sympy.Basic, scope: SymbolValues) -> tuple[Real, Real]:
     """The values of the two sides, each at the end that is worse for the relation."""
     side = LOWER if ">" in relation.rel_op else UPPER
     return scope.end(relation.args[0], side), scope.end(relation.args[1], -side)
@@ -45,14 +45,14 @@ def _factor(relation: sympy.Basic, left: Real, right: Real) -> Real:
     return smaller / larger if 0 < larger <= smaller < math.inf else math.inf
 
 
-def miss(relation: sympy.Basic, scope: Scope) -> Real:
+def miss(relation: sympy.Basic, scope: SymbolValues) -> Real:
     """0 if the relation holds, and else the factor by which it fails."""
     if (factor := scope.misses.get(relation)) is None:
         factor = scope.misses[relation] = _factor(relation, *_sides(relation, scope))
     return factor
 
 
-def strain(relation: sympy.Basic, scope: Scope) -> Real:
+def strain(relation: sympy.Basic, scope: SymbolValues) -> Real:
     """For an inequality that holds, its smaller side as a share of its larger."""
     smaller, larger = sorted(_sides(relation, scope))
     return smaller / larger
@@ -66,7 +66,7 @@ def shortfall(result: Result) -> Real:
     return max(factors, default=0) or mp.inf
 
 
-def _dominant(expression: sympy.Expr, scope: Scope) -> sympy.Expr | None:
+def _dominant(expression: sympy.Expr, scope: SymbolValues) -> sympy.Expr | None:
     """The largest term, if the symbol is defined as a constant times a sum."""
     definition = DECLARED[expression].definition if expression.is_Symbol else None
     if definition is None or not definition.is_Mul or not definition.args[-1].is_Add:
@@ -80,7 +80,7 @@ def _terms(expression: sympy.Expr) -> list[sympy.Expr]:
     )
 
 
-def check(relation: sympy.Basic, scope: Scope) -> Hypothesis:
+def check(relation: sympy.Basic, scope: SymbolValues) -> Hypothesis:
     if (found := scope.checks.get(relation)) is None:
         value, limit = _sides(relation, scope)
         met = not _factor(relation, value, limit)

@@ -9,11 +9,11 @@ from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.base import Feature
-from boundcalc.geometry.denoisers.ridge import RidgeSums
-from boundcalc.geometry.local.balance import Balance
-from boundcalc.geometry.survey import Survey
+from boundcalc.geometry.cache import GeometryCache
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.numbers import Real, as_float, mp
+from boundcalc.prediction.denoisers.ridge import RidgeSums
+from boundcalc.prediction.fixed_point import FixedPoint
 
 Regime: TypeAlias = Literal["interpolation", "recovery", "least-squares"]
 
@@ -46,45 +46,49 @@ class Prediction(Renderable, Predicted):
     null_risk: Real
 
 
-def _parts(balance: Balance) -> tuple[Real | None, Real | None]:
+def _parts(fixed_point: FixedPoint) -> tuple[Real | None, Real | None]:
     """The bias and the variance, which only ℓ2 has."""
-    sums = balance.coordinates.fine
+    sums = fixed_point.coordinates.fine
     if not isinstance(sums, RidgeSums):
         return None, None
-    if balance.recovers or balance.rank <= balance.n:
-        return mp.zero, balance.excess
-    kept, spare, lost = sums.log_parts(balance.log_scale)
-    bias = balance.frame.energy * balance.n * mp.exp(lost - spare) if lost > -1e290 else mp.zero
-    return bias, balance.sigma**2 * mp.exp(kept - spare)
+    if fixed_point.recovers or fixed_point.rank <= fixed_point.n:
+        return mp.zero, fixed_point.excess
+    kept, spare, lost = sums.log_parts(fixed_point.log_scale)
+    bias = (
+        fixed_point.units.energy * fixed_point.n * mp.exp(lost - spare)
+        if lost > -1e290
+        else mp.zero
+    )
+    return bias, fixed_point.sigma**2 * mp.exp(kept - spare)
 
 
-def predicted_by(survey: Survey) -> Predicted | Cause:
+def predicted_by(geometry_cache: GeometryCache) -> Predicted | Cause:
     """The prediction, or why there is none."""
-    instance = survey.instance
-    if Feature.DENOISER not in survey.features:
+    instance = geometry_cache.instance
+    if Feature.DENOISER not in geometry_cache.features:
         return Needs(Feature.DENOISER)
     if not instance.spectrum.rank:
         return Obstacle.NO_VARIANCE
     try:
-        balance = survey.balance(instance.spectrum)
-        balance.require_resolved()
-        norm, tuned = balance.predicted_norm, balance.tuned_excess
+        fixed_point = geometry_cache.fixed_point(instance.spectrum)
+        fixed_point.require_resolved()
+        norm, tuned = fixed_point.predicted_norm, fixed_point.tuned_excess
     except Diverges:
         return Obstacle.NO_LEAST_NORM
     except ComputationError as error:
         return GaveUp(str(error))
-    noise, (bias, variance) = instance.sigma**2, _parts(balance)
-    regime: Regime = "recovery" if balance.recovers else "interpolation"
-    is_sure = balance.rank <= instance.n
+    noise, (bias, variance) = instance.sigma**2, _parts(fixed_point)
+    regime: Regime = "recovery" if fixed_point.recovers else "interpolation"
+    is_sure = fixed_point.rank <= instance.n
     return Predicted(
-        risk=as_float(noise + balance.excess),
-        excess=as_float(balance.excess),
+        risk=as_float(noise + fixed_point.excess),
+        excess=as_float(fixed_point.excess),
         norm=as_float(norm),
         bias=as_float(bias),
         variance=as_float(variance),
         tuned_risk=as_float(noise + tuned),
-        regime="least-squares" if balance.rank < instance.n else regime,
-        is_rough=not is_sure and min(instance.n, balance.rank - instance.n) < 20,
+        regime="least-squares" if fixed_point.rank < instance.n else regime,
+        is_rough=not is_sure and min(instance.n, fixed_point.rank - instance.n) < 20,
     )
 
 
@@ -95,7 +99,7 @@ def predict(problem: Problem) -> Prediction:
     It takes any ℓp norm on a diagonal Σ, and ℓ2 on any Σ. The law of the noise plays no part.
     """
     instance = problem.bind()
-    found = predicted_by(Survey(instance))
+    found = predicted_by(GeometryCache(instance))
     if not isinstance(found, Predicted):
         error = ComputationError if isinstance(found, GaveUp) else InputError
         raise error(f"there is no prediction: {in_words([found])}")

@@ -19,7 +19,7 @@ _MOST_BEYOND_N = 2**16  # a norm bound may need k ≫ n, as R grows only like k 
 
 
 @dataclass(frozen=True)
-class Merit:
+class SplitScore:
     """How good a split is. `miss` is 0 if it meets the hypotheses, and else the largest factor by
     which one fails. `bound` is the conclusion's value even then, or inf if it has none."""
 
@@ -31,7 +31,7 @@ class Merit:
     def key(self) -> tuple[bool, Real]:
         return bool(self.miss), self.miss or self.bound
 
-    def close_to(self, other: "Merit", tolerance: float) -> bool:
+    def close_to(self, other: "SplitScore", tolerance: float) -> bool:
         (unmet, value), (other_unmet, other_value) = self.key, other.key
         if unmet != other_unmet:
             return False
@@ -39,14 +39,14 @@ class Merit:
             value, other_value
         )
 
-    def beats(self, other: "Merit") -> bool:
+    def beats(self, other: "SplitScore") -> bool:
         return self.key < other.key and not self.close_to(other, 1e-13)
 
 
-HOPELESS = Merit(math.inf, math.inf)
+HOPELESS = SplitScore(math.inf, math.inf)
 
 
-def _best(merits: dict[int, Merit]) -> int:
+def _best(merits: dict[int, SplitScore]) -> int:
     """The least k among those that tie but for rounding."""
     best = min(merits, key=lambda k: merits[k].key)
     return min(k for k in merits if not merits[best].beats(merits[k]))
@@ -71,7 +71,7 @@ def _inside(around: list[int], step: int, *, least: int) -> int | None:
     return k + step if low < k + step < high else None
 
 
-def _vertex(merits: dict[int, Merit], around: list[int], tolerance: float) -> int | None:
+def _vertex(merits: dict[int, SplitScore], around: list[int], tolerance: float) -> int | None:
     """The next k to try in a dip, by the parabola in log k through it and the two nearest."""
     k = around[1]
     ks = sorted(filter(None, merits), key=lambda j: abs(j - k))[:3]
@@ -86,7 +86,7 @@ def _vertex(merits: dict[int, Merit], around: list[int], tolerance: float) -> in
     return _inside(around, step, least=int(k * min(0.1, math.sqrt(tolerance / bend) / 2)))
 
 
-def _kink(merits: dict[int, Merit], around: list[int], tolerance: float) -> int | None:
+def _kink(merits: dict[int, SplitScore], around: list[int], tolerance: float) -> int | None:
     """The next k to try in a dip where one hypothesis takes over from another as the worst."""
     low, k, high = around
     rows = [merits[j].misses for j in around]
@@ -103,7 +103,7 @@ def _kink(merits: dict[int, Merit], around: list[int], tolerance: float) -> int 
     return _inside(around, step, least=int(k * tolerance / 2))
 
 
-def _crossing(merits: dict[int, Merit], met: int, unmet: int) -> int | None:
+def _crossing(merits: dict[int, SplitScore], met: int, unmet: int) -> int | None:
     """The next k to try where a hypothesis starts to fail, by the line through two misses."""
     behind = [k for k in merits if k and (k - unmet) * (unmet - met) > 0]
     if not behind or not 8 < abs(met - unmet) <= 3 * min(met, unmet):
@@ -118,7 +118,9 @@ def _crossing(merits: dict[int, Merit], met: int, unmet: int) -> int | None:
     return unmet + (step if met > unmet else -step)
 
 
-def _next_splits(merits: dict[int, Merit], step: int, *, rough: bool, smooth: bool) -> set[int]:
+def _next_splits(
+    merits: dict[int, SplitScore], step: int, *, rough: bool, smooth: bool
+) -> set[int]:
     by_fits = smooth and not rough and step < _FITS
     tolerance = 1e-2 if rough else 1e-9
     ks = sorted(merits)
@@ -161,14 +163,14 @@ def _next_splits(merits: dict[int, Merit], step: int, *, rough: bool, smooth: bo
 
 
 def best_split(
-    merit: Callable[[int], Merit],
+    merit: Callable[[int], SplitScore],
     *,
     most: int,
     n: int,
     landmarks: Iterable[int],
     smooth: bool = False,
     rough: bool = False,
-) -> tuple[int, Merit]:
+) -> tuple[int, SplitScore]:
     """The k ≤ `most` of best merit: a geometric grid and the landmarks, then a search around
     their local minima. A `smooth` merit has kinks only at landmarks, or nearly.
     A `rough` search is for merits that are costly and only estimated."""

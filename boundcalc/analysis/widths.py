@@ -40,13 +40,13 @@ class Widths(Renderable, Mapping[str, Measured]):
 def width(problem: Problem, *, budget: Typed = defaults.BUDGET) -> Widths:
     """The width, radius and effective ranks of Σ₂. Unless the problem has a split, Σ₂ = Σ."""
     instance = problem.bind(needs_n=False)
-    survey = Calculator(instance, budget=budget).survey
+    geometry_cache = Calculator(instance, budget=budget).geometry_cache
     k = instance.split or 0
-    geometry = survey.geometry(instance.spectrum.split(k))
+    geometry = geometry_cache.geometry(instance.spectrum.split(k))
     quantities = {"width": geometry.width, "rad": geometry.radius, "r": geometry.rank_r}
-    if Feature.NORM in survey.features:
+    if Feature.NORM in geometry_cache.features:
         quantities["R"] = geometry.rank_R
-    if Feature.EUCLIDEAN in survey.features:
+    if Feature.EUCLIDEAN in geometry_cache.features:
         tail = geometry.tail
         quantities |= {"trace": tail.power_sum(1), "r_B": tail.bartlett_r, "R_B": tail.bartlett_R}
     return Widths(
@@ -54,5 +54,5 @@ def width(problem: Problem, *, budget: Typed = defaults.BUDGET) -> Widths:
         split=k,
         rank=instance.floor.split(k).rank,
         quantities=quantities,
-        sampling_failure=survey.failure,
+        sampling_failure=geometry_cache.failure,
     )

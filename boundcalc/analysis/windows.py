@@ -133,8 +133,8 @@ class Search:
         def is_open(low: int, high: int) -> bool:
             # Where the computation gives out is no fact about the result, and is dear to find.
             failed = self.probes[low].failed or self.probes[high].failed
-            wide = high - low > max(1, (0.1 if failed else RESOLUTION / 2) * low)
-            return wide and bool(self.miss(low)) != bool(self.miss(high))
+            high_precision = high - low > max(1, (0.1 if failed else RESOLUTION / 2) * low)
+            return high_precision and bool(self.miss(low)) != bool(self.miss(high))
 
         return [pair for pair in pairwise(sorted(self.probes)) if is_open(*pair)]
 

@@ -8,7 +8,13 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from boundcalc.asymptotic.decision import decide
-from boundcalc.asymptotic.illustration import SAMPLE_SIZES, Glimpse, Snapshot, predictions, snapshot
+from boundcalc.asymptotic.illustration import (
+    SAMPLE_SIZES,
+    PredictionAtN,
+    Snapshot,
+    predictions,
+    snapshot,
+)
 from boundcalc.asymptotic.outcome.finding import NOT_COVERED, find_outcome, from_verdict
 from boundcalc.asymptotic.outcome.record import Outcome
 from boundcalc.asymptotic.region.solving import OUTCOMES, VERDICTS, Regions, all_open, find_regions
@@ -36,7 +42,7 @@ class Asymptotics(Renderable, Decision):
     problem: Problem
     outcome: Outcome = dataclasses.field(default_factory=Outcome)
     illustration: tuple[Snapshot, ...] = ()
-    predictions: tuple[Glimpse, ...] = ()
+    predictions: tuple[PredictionAtN, ...] = ()
 
     @property
     def regions(self) -> dict[str, Boolean]:

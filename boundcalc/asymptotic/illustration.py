@@ -29,7 +29,7 @@ class Snapshot:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Glimpse:
+class PredictionAtN:
     """The predicted risk at one n, and its excess over σ²; or why there is none."""
 
     n: int
@@ -38,7 +38,7 @@ class Glimpse:
     reason: str = ""
 
 
-def predictions(budget: Budget, problem: Problem) -> tuple[Glimpse, ...]:
+def predictions(budget: Budget, problem: Problem) -> tuple[PredictionAtN, ...]:
     # The worker could not import a user's own norm, and it has no prediction.
     if not type(problem.body).__module__.startswith("boundcalc.geometry.norms.l"):
         return ()
@@ -47,18 +47,18 @@ def predictions(budget: Budget, problem: Problem) -> tuple[Glimpse, ...]:
         try:
             found.append(budget.call(_glimpse, problem, n))
         except TimeoutError:
-            found.append(Glimpse(n=n, reason=f"not reached within {budget}"))
+            found.append(PredictionAtN(n=n, reason=f"not reached within {budget}"))
     return tuple(found)
 
 
-def _glimpse(problem: Problem, n: int) -> Glimpse:
+def _glimpse(problem: Problem, n: int) -> PredictionAtN:
     from boundcalc.analysis.prediction import predict
 
     try:
         found = predict(replace(problem, n=parse_expression(n, "n"), split=None))
     except BoundcalcError as error:
-        return Glimpse(n=n, reason=str(error))
-    return Glimpse(n=n, risk=float(found.risk), excess=float(found.excess))
+        return PredictionAtN(n=n, reason=str(error))
+    return PredictionAtN(n=n, risk=float(found.risk), excess=float(found.excess))
 
 
 def snapshot(problem: Problem, decision: Decision, n: int) -> Snapshot:

@@ -17,7 +17,16 @@ from boundcalc.numerics.intervals import (
     log_interval,
     power_interval,
 )
-from boundcalc.numerics.numbers import LOG_LIMIT, Count, Floats, Real, as_count, log_float, mp, wide
+from boundcalc.numerics.numbers import (
+    LOG_LIMIT,
+    Count,
+    Floats,
+    Real,
+    as_count,
+    high_precision,
+    log_float,
+    mp,
+)
 from boundcalc.numerics.work import spend
 
 _PRECISIONS = (192, 768, 3072)
@@ -62,7 +71,7 @@ def enclose(node: Node, index: Interval) -> Interval:
 
 def _known(interval: Interval, bits: int) -> Real | None:
     low, high = ends(interval)
-    if wide.isfinite(low) and high - low <= wide.ldexp(abs(low), -bits):
+    if high_precision.isfinite(low) and high - low <= high_precision.ldexp(abs(low), -bits):
         return low if low == high else (low + high) / 2
     return NEGLIGIBLE if low >= 0 and high <= NEGLIGIBLE else None
 
@@ -95,7 +104,7 @@ def _apart(node: Node, index: Interval) -> tuple[Interval, Interval]:
 
 
 def _is_tiny(part: Interval, whole: Interval) -> bool:
-    return bool(wide.mag(ends(part)[0]) < wide.mag(ends(whole)[0]) - 100)
+    return bool(high_precision.mag(ends(part)[0]) < high_precision.mag(ends(whole)[0]) - 100)
 
 
 def value_at(
@@ -109,7 +118,7 @@ def value_at(
     if isinstance(index, int):
         node = tree.substitute(node, {"i": tree.number(index)})  # exact, so zeros are found
     if node.exact is not None:
-        return wide.mpf(node.leaf.numerator) / node.leaf.denominator
+        return high_precision.mpf(node.leaf.numerator) / node.leaf.denominator
     for precision in _PRECISIONS[:-1]:
         point = intervals(precision).mpf(index)
         with suppress(Undefined):  # rounding alone may have carried an argument across zero
@@ -125,7 +134,7 @@ def value_at(
     if (value := _known(interval, bits)) is not None:
         return value
     low, high = ends(interval)
-    if wide.isinf(low) or wide.isinf(high):
+    if high_precision.isinf(low) or high_precision.isinf(high):
         raise Undefined(f"is too large: the limit is exp({LOG_LIMIT:g})")
     raise Undefined("cancels beyond 900 digits; write it without the subtraction")
 
@@ -142,7 +151,7 @@ def nearest_whole(node: Node) -> Real | None:
     """The whole number that the constant equals, as exp(log(8)) equals 8, or None."""
     if node.exact is not None:
         return constant_value(node) if node.leaf.denominator == 1 else None
-    nearest = wide.nint(constant_value(node))
+    nearest = high_precision.nint(constant_value(node))
     low, high = ends(enclose_constant(node, _PRECISIONS[-1]))
     return nearest if low <= nearest <= high else None
 
@@ -151,7 +160,9 @@ def floor_value(node: Node) -> Count:
     value = constant_value(node)
     if value < 0:
         return value
-    return as_count(value if wide.isint(value) else nearest_whole(node) or wide.floor(value))
+    return as_count(
+        value if high_precision.isint(value) else nearest_whole(node) or high_precision.floor(value)
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -22,7 +22,7 @@ from boundcalc.expressions.growth import (
 )
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Interval, ends, exp_interval, power_interval
-from boundcalc.numerics.numbers import Count, wide
+from boundcalc.numerics.numbers import Count, high_precision
 from boundcalc.numerics.work import spend
 
 Term: TypeAlias = tuple[Order, Coefficient]
@@ -133,7 +133,7 @@ class _Arithmetic:
             # That is no order, so it is bounded by one: from below if it grows, else from above.
             grows = co.sign(large[0][1]) > 0
             end = ends(large[-1][1])[not grows]
-            if wide.isinf(end):
+            if high_precision.isinf(end):
                 return [(CONSTANT, exp_interval(over(terms, CONSTANT, self.start)))]
             bound = self.sum([*large[:-1], (large[-1][0], co.constant(tree.number(end or 0)))])
             return [(Order(tuple(bound)), FROM_ONE if grows else UNIT)]

@@ -13,7 +13,7 @@ from boundcalc.expressions.growth import CONSTANT
 from boundcalc.expressions.points import enclose_between, value_at
 from boundcalc.expressions.tree import Node, as_exponential, derivative, log_derivative
 from boundcalc.numerics.intervals import Interval, Undefined, ends, intervals
-from boundcalc.numerics.numbers import EXACT_COUNT, Count, as_count, wide
+from boundcalc.numerics.numbers import EXACT_COUNT, Count, as_count, high_precision
 from boundcalc.numerics.work import spend
 
 _MOST_PROOFS = 400
@@ -88,13 +88,13 @@ def _proved(node: Node, span: Callable[[Node], Interval]) -> int | None:
 
 def middle(first: Count, last: Count) -> Count:
     """A point that halves the range on its own scale: of i, of log i, or of log log i."""
-    low, high = wide.mag(first), wide.mag(last)
+    low, high = high_precision.mag(first), high_precision.mag(last)
     if high <= low + 2:
-        return as_count(wide.floor((wide.mpf(first) + last) / 2))
+        return as_count(high_precision.floor((high_precision.mpf(first) + last) / 2))
     exponent = (low + high) // 2
     if high > 16 * (low + 4):
         exponent = 1 << ((low + 4).bit_length() + high.bit_length()) // 2
-    return as_count(wide.ldexp(1, exponent - 1))
+    return as_count(high_precision.ldexp(1, exponent - 1))
 
 
 def _line(node: Node) -> tuple[Fraction, Fraction] | None:
@@ -163,7 +163,7 @@ def _is_level(node: Node, first: Count, last: Count) -> bool:
         low, high = ends(enclose(node, intervals().mpf([first, last])))
     except Undefined:
         return False
-    return bool(high - low < wide.ldexp(low, -64))
+    return bool(high - low < high_precision.ldexp(low, -64))
 
 
 def _joined(pieces: list[Piece]) -> tuple[Piece, ...]:
@@ -193,7 +193,7 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
     if (direction := on(1, count)) is not None:
         return (Piece(1, count, direction),)
     farthest = _far_piece(node, count)
-    if farthest is None and wide.isinf(count):
+    if farthest is None and high_precision.isinf(count):
         raise OrderUnknown
     pending = [(1, farthest.first if farthest else count)]
     pieces: list[Piece] = []
@@ -209,7 +209,9 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
         elif isinstance(last, int) and last - first <= _FEW:
             values = {i: value_at(node, i) for i in range(first, last + 1)}
             steps = range(first, last)
-            pieces += [Piece(i, i + 1, int(wide.sign(values[i + 1] - values[i]))) for i in steps]
+            pieces += [
+                Piece(i, i + 1, int(high_precision.sign(values[i + 1] - values[i]))) for i in steps
+            ]
         elif last > EXACT_COUNT and _is_level(node, first, last):
             pieces.append(Piece(first, last, 0))
         else:

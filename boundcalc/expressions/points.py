@@ -12,7 +12,7 @@ from boundcalc.expressions.expansion import Terms, expand, order_at, span
 from boundcalc.expressions.growth import LINEAR, LOGARITHMS, Order
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Interval, Undefined, ends, intervals
-from boundcalc.numerics.numbers import Count, Floats, Real, wide
+from boundcalc.numerics.numbers import Count, Floats, Real, high_precision
 from boundcalc.numerics.work import spend
 
 _ROUNDING, _UNDERFLOW = 2.3e-16, 1e-307
@@ -36,7 +36,7 @@ def _expanded_on(node: Node, first: Count, last: Count) -> Interval:
     start, total = tail_bounds.start_before(first), co.iv.mpf(0)
     for order, coefficient in expand(node, start, tail_bounds.DEPTHS[-1]):
         places = ends(order_at(order, first)) + ends(order_at(order, last))
-        if ends(reach := span(order, first)) != (0, wide.inf):  # then it is monotone
+        if ends(reach := span(order, first)) != (0, high_precision.inf):  # then it is monotone
             reach = co.iv.mpf([min(places), max(places)])
         total += co.interval(coefficient) * reach
     return total

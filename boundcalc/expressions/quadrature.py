@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boundcalc.errors import ComputationError
-from boundcalc.numerics.numbers import Count, Floats, Real, log_float, mp, real, wide
+from boundcalc.numerics.numbers import Count, Floats, Real, high_precision, log_float, mp, real
 
 FINE, COARSE = 10, 9  # nodes of the Gauss rule and of the Lobatto rule
 _TOLERANCE = 1e-12
 _MOST_CUTS = 600
 
-# Floats, or numbers of `wide` where a float would lose the digits that a difference needs.
+# Floats, or `high_precision` numbers where a difference needs more digits.
 Logs: TypeAlias = NDArray[Any]
 
 
@@ -64,7 +64,7 @@ class Power:
 
     def log_terms(self, log_counts: Logs, log_values: Logs) -> Logs:
         is_wide = log_values.dtype == object
-        exponent = real(self.exponent, wide) if is_wide else float(self.exponent)
+        exponent = real(self.exponent, high_precision) if is_wide else float(self.exponent)
         return log_counts + log_values * exponent
 
     def allowed_error(self, whole: Real, panel: "Panel") -> Real:

@@ -34,7 +34,16 @@ from boundcalc.expressions.quadrature import (
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Undefined, ends
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import EXACT_COUNT, Count, Floats, Real, as_count, mp, real, wide
+from boundcalc.numerics.numbers import (
+    EXACT_COUNT,
+    Count,
+    Floats,
+    Real,
+    as_count,
+    high_precision,
+    mp,
+    real,
+)
 from boundcalc.numerics.work import spend
 
 _HEAD = 32
@@ -61,7 +70,11 @@ def _log_value(node: Node, index: Count) -> Real:
     try:
         value = abs(value_at(node, index, 60)) or NEGLIGIBLE
         # Rounded first: given more bits than it keeps, mpmath 1.3 takes log(1/4 + tiny) for 0.
-        return wide.mpf(mp.log(mp.mpf(value))) if abs(wide.mag(value)) < 2**50 else wide.log(value)
+        return (
+            high_precision.mpf(mp.log(mp.mpf(value)))
+            if abs(high_precision.mag(value)) < 2**50
+            else high_precision.log(value)
+        )
     except Undefined as cause:
         raise ComputationError(f"a varying block {cause}") from None
 
@@ -79,7 +92,10 @@ def _narrowed(log_counts: Logs, log_values: Logs) -> tuple[Logs, Logs]:
 def _scale_panel(node: Node, first: Count, last: Count) -> Panel:
     """A panel over many powers of two, as an integral in log i."""
     places, weights = uniform_rules(math.inf)
-    low, high = wide.log(first - wide.mpf(0.5)), wide.log(last + wide.mpf(0.5))
+    low, high = (
+        high_precision.log(first - high_precision.mpf(0.5)),
+        high_precision.log(last + high_precision.mpf(0.5)),
+    )
     if high < _FLOAT_LOGS:
         logs = float(low) + float(high - low) * places
         values, good = quick_values(node, np.exp(logs))
@@ -89,8 +105,8 @@ def _scale_panel(node: Node, first: Count, last: Count) -> Panel:
                 first, last, log_counts, np.log(abs(values)), FINE, places, spans_scales=True
             )
     exact_logs = [low + (high - low) * place for place in places]
-    index = [min(max(wide.exp(log), first), last) for log in exact_logs]
-    log_counts = _as_logs(exact_logs) + wide.log(high - low) + np.log(weights)
+    index = [min(max(high_precision.exp(log), first), last) for log in exact_logs]
+    log_counts = _as_logs(exact_logs) + high_precision.log(high - low) + np.log(weights)
     log_values = _as_logs([_log_value(node, i) for i in index])
     return Panel(first, last, *_narrowed(log_counts, log_values), FINE, places, spans_scales=True)
 
@@ -107,14 +123,16 @@ def panel_of(node: Node, first: Count, last: Count) -> Panel:
     else:
         places, weights = uniform_rules(float(length + 1) if length < 2**53 else math.inf)
         fine_nodes = FINE
-        offsets = [0 if x == 0 else length if x == 1 else wide.mpf(x) * length for x in places]
+        offsets = [
+            0 if x == 0 else length if x == 1 else high_precision.mpf(x) * length for x in places
+        ]
     if last < 1e200:
         values, good = quick_values(node, float(first) + np.array(offsets, dtype=float))
         if good.all():
             log_counts = np.log(weights * float(length + 1))
             return Panel(first, last, log_counts, np.log(abs(values)), fine_nodes, places)
     log_values = _as_logs([_log_value(node, first + offset) for offset in offsets])
-    log_counts = np.log(weights).astype(object) + wide.log(length + 1)
+    log_counts = np.log(weights).astype(object) + high_precision.log(length + 1)
     return Panel(first, last, *_narrowed(log_counts, log_values), fine_nodes, places)
 
 
@@ -128,7 +146,9 @@ def _edges(node: Node, last: Count) -> list[Count]:
     edges = {as_count(2**power) for power in (*range(5, 25), 32, 48, 64, 128, 256, 512)}
     for point in breakpoints(node, last):
         octaves = (-8, -2, 0, 1, 2, 4, 8, 16) if point > _SMOOTH_FROM else (0,)
-        edges |= {as_count(wide.ldexp(point, octave)) for octave in octaves if point > _HEAD}
+        edges |= {
+            as_count(high_precision.ldexp(point, octave)) for octave in octaves if point > _HEAD
+        }
     return sorted(edge for edge in edges if edge < last)
 
 
@@ -152,12 +172,15 @@ def _short_cuts(panel: Panel) -> list[Count]:
 
 def cut_panel(node: Node, panel: Panel) -> list[Panel]:
     spend(_STEPS_TO_CUT)
-    low, high = wide.mag(panel.first), wide.mag(panel.last)
+    low, high = high_precision.mag(panel.first), high_precision.mag(panel.last)
     is_short = isinstance(panel.last, int) and high <= low + 2 and not panel.spans_scales
     cuts = _short_cuts(panel) if is_short else [middle(panel.first, panel.last)]
     if high - low > 2**12:  # the mass of so long a panel is most often near one of its ends
         step = math.isqrt(high - low)
-        cuts += [as_count(wide.ldexp(1, low + step)), as_count(wide.ldexp(1, high - step))]
+        cuts += [
+            as_count(high_precision.ldexp(1, low + step)),
+            as_count(high_precision.ldexp(1, high - step)),
+        ]
     cuts = sorted({cut for cut in cuts if panel.first <= cut < panel.last})
     if not cuts:
         raise ComputationError("a varying block changes too fast where i is too large to resolve")
@@ -177,7 +200,9 @@ class Cover:
         if self.envelope is None:
             return mp.zero, mp.zero
         low, high = self.envelope.power_sum(exponent)
-        return mp.mpf(low + high) / 2, mp.inf if wide.isinf(high) else mp.mpf(high - low) / 2
+        return mp.mpf(low + high) / 2, mp.inf if high_precision.isinf(high) else mp.mpf(
+            high - low
+        ) / 2
 
     def power_sum(self, exponent: Fraction) -> Measured:
         (near, near_error), (rest, rest_error) = (
@@ -217,9 +242,11 @@ def panel_ends(node: Node, first: Count, last: Count, summand: Summand) -> set[C
 def cannot_exceed(envelope: tail_bounds.Envelope, summand: Exceedance) -> bool:
     """Whether the sum under the envelope is proved to be below exp(−80) times its floor."""
     # With λ ≤ s/log i, the terms are at most i^(−level/s).
-    most, log_start = ends(envelope.times(LOG))[1], wide.log(envelope.start)
-    needed = 80 - summand.log_floor + wide.log(log_start)
-    return bool(most <= 0 or (wide.exp(summand.log_level) / most - 1) * log_start > needed)
+    most, log_start = ends(envelope.times(LOG))[1], high_precision.log(envelope.start)
+    needed = 80 - summand.log_floor + high_precision.log(log_start)
+    return bool(
+        most <= 0 or (high_precision.exp(summand.log_level) / most - 1) * log_start > needed
+    )
 
 
 @lru_cache(maxsize=256)
@@ -228,14 +255,14 @@ def _bounded_beyond(node: Node, start: Count, summand: Summand) -> bool:
     envelope = tail_bounds.envelope(node, start)
     if isinstance(summand, Power):
         low, high = envelope.power_sum(summand.exponent)
-        if wide.isinf(low):
+        if high_precision.isinf(low):
             raise Diverges
-        return bool(wide.isfinite(high))
+        return bool(high_precision.isfinite(high))
     if envelope.outgrows_reciprocal(LOG):
         raise Diverges
     # If λ·log i has reached its limit, later coordinates cannot move the maximum.
     least, most = ends(envelope.times(LOG))
-    is_at_limit = wide.mag(start) > 1e13 / math.log(2) and most - least < 1e-12 * least
+    is_at_limit = high_precision.mag(start) > 1e13 / math.log(2) and most - least < 1e-12 * least
     return bool(is_at_limit) or cannot_exceed(envelope, summand)
 
 
@@ -246,7 +273,11 @@ def _is_negligible(
     if isinstance(summand, Exceedance):
         return cannot_exceed(envelope, summand)
     rest = envelope.power_sum(summand.exponent)[1]
-    return bool(rest < 1e-16 * wide.exp(_log_value(node, first) * real(summand.exponent, wide)))
+    return bool(
+        rest
+        < 1e-16
+        * high_precision.exp(_log_value(node, first) * real(summand.exponent, high_precision))
+    )
 
 
 def _settled(cover: Cover, summand: Summand) -> bool:
@@ -270,7 +301,11 @@ def _early_ends(
                 yield tail_bounds.Envelope(shared.order, shared.coefficient, end)
             elif end >= 2**8 or not shared:
                 break
-    if (end := next(tail_bounds.starts(first * 2**40), wide.inf)) ** 2 < last < wide.inf:
+    if (
+        (end := next(tail_bounds.starts(first * 2**40), high_precision.inf)) ** 2
+        < last
+        < high_precision.inf
+    ):
         yield tail_bounds.envelope(node, end)
 
 
@@ -285,7 +320,7 @@ def _cover(node: Node, first: Count, last: Count, summands: tuple[Summand, ...])
         if all(_is_negligible(node, first, envelope, summand) for summand in summands):
             panels = _refined(node, _first_panels(node, first, envelope.start), summands)
             return Cover(panels, envelope.start, envelope)
-    if wide.isfinite(last):
+    if high_precision.isfinite(last):
         return Cover(_refined(node, _first_panels(node, first, last), summands))
     panels = []
     for end in tail_bounds.starts(first * 2**40):

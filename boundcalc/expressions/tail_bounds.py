@@ -15,19 +15,19 @@ from boundcalc.expressions.expansion import UNIT, expand, order_at, over, span
 from boundcalc.expressions.growth import CONSTANT, LINEAR, LOG, LOG_LOG, THIRD_LOG, Order, log_slope
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Interval, Undefined, ends
-from boundcalc.numerics.numbers import LOG_LIMIT, Count, Real, as_count, wide
+from boundcalc.numerics.numbers import LOG_LIMIT, Count, Real, as_count, high_precision
 
 LEAST_START = 16  # from here on, log log log i is positive
 SHARED_STARTS = (LEAST_START, 2**6, 2**10, 2**16, 2**40)
 DEPTHS = (2, 4, 8)
-_VERY_FAR = wide.ldexp(1, 2**256)
+_VERY_FAR = high_precision.ldexp(1, 2**256)
 
 
 def starts(least: Count) -> Iterator[Count]:
     """Ever farther powers of two from which to try an expansion, the first beyond `least`."""
     exponent = 4
     while exponent < 4 * LOG_LIMIT:
-        start = as_count(wide.ldexp(1, exponent))
+        start = as_count(high_precision.ldexp(1, exponent))
         if start > least:
             yield start
         exponent = exponent * 2 if exponent < 2**12 else exponent << (exponent.bit_length() // 4)
@@ -73,14 +73,14 @@ class Envelope:
             try:
                 self._sums[exponent] = self._power_sum(co.rational(exponent))
             except Undefined:
-                self._sums[exponent] = wide.zero, wide.inf
+                self._sums[exponent] = high_precision.zero, high_precision.inf
         return self._sums[exponent]
 
     def _power_sum(self, exponent: Exact) -> tuple[Real, Real]:
         low, high = ends(self.coefficient)
         coefficient = co.power(iv.mpf([max(low, 0), max(high, 0)]), exponent)
         if high <= 0:
-            return wide.zero, wide.zero
+            return high_precision.zero, high_precision.zero
         # Put x = log i, log log i or log log log i, so that di = stretch·dx: the first x in which
         # the integrand is at least as steep as an exponential. Its slope then gives the integral.
         order, stretch = self.order**exponent, CONSTANT
@@ -90,14 +90,14 @@ class Envelope:
             if integrand.log and not integrand.log[0][0] < x:
                 break
         if not integrand < CONSTANT:
-            return (wide.inf if low > 0 else wide.zero), wide.inf
+            return (high_precision.inf if low > 0 else high_precision.zero), high_precision.inf
         slope = over(log_slope(integrand), CONSTANT / stretch, self.start)
         # The stretch rises, so where the integrand falls the terms do, and the integral test holds.
         if co.sign(slope) >= 0:
-            return wide.zero, wide.inf
+            return high_precision.zero, high_precision.inf
         integral = order_at(integrand, self.start) / -slope
         low, high = ends(coefficient * (integral - UNIT * order_at(order, self.start)))
-        return max(low, wide.zero), high
+        return max(low, high_precision.zero), high
 
 
 @lru_cache(maxsize=1024)

@@ -11,13 +11,13 @@ from typing import Any, ClassVar
 from boundcalc import defaults
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders, Solver
-from boundcalc.geometry.denoisers.base import Denoiser
 from boundcalc.model.problem import Problem
 from boundcalc.model.spectrum.tail import Atoms, Tail
 from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp, short
 from boundcalc.numerics.quantiles import UPPER, deviation
+from boundcalc.prediction.denoisers.base import Denoiser
 
 _WORST_ERROR = 1e-8
 INFINITE = Measured(mp.inf, "the sum diverges")

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from mpmath.ctx_iv import MPIntervalContext
 
-from boundcalc.numerics.numbers import Real, wide
+from boundcalc.numerics.numbers import Real, high_precision
 from boundcalc.numerics.work import spend
 
 Interval: TypeAlias = Any
@@ -26,7 +26,7 @@ def intervals(precision: int = 192) -> MPIntervalContext:
 
 def ends(interval: Interval) -> tuple[Real, Real]:
     low, high = interval._mpi_
-    return wide.make_mpf(low), wide.make_mpf(high)
+    return high_precision.make_mpf(low), high_precision.make_mpf(high)
 
 
 def _spend_on_series(argument: Interval) -> None:
@@ -36,14 +36,14 @@ def _spend_on_series(argument: Interval) -> None:
 def exp_interval(argument: Interval) -> Interval:
     _spend_on_series(argument)
     low, high = ends(argument)
-    low = -wide.inf if low < -_EXP_LIMIT else min(low, _EXP_LIMIT)
-    high = wide.inf if high > _EXP_LIMIT else max(high, -_EXP_LIMIT)
+    low = -high_precision.inf if low < -_EXP_LIMIT else min(low, _EXP_LIMIT)
+    high = high_precision.inf if high > _EXP_LIMIT else max(high, -_EXP_LIMIT)
     # mpmath takes a thousand times as long for a huge whole number, so those are widened a little.
-    nudge = wide.ldexp(1, -argument.ctx.prec)
-    low = wide.fsub(low, nudge, exact=True) if abs(low) > 2**32 else low
-    high = wide.fadd(high, nudge, exact=True) if abs(high) > 2**32 else high
+    nudge = high_precision.ldexp(1, -argument.ctx.prec)
+    low = high_precision.fsub(low, nudge, exact=True) if abs(low) > 2**32 else low
+    high = high_precision.fadd(high, nudge, exact=True) if abs(high) > 2**32 else high
     return argument.ctx.exp(
-        argument.ctx.make_mpf(tuple(wide.convert(end)._mpf_ for end in (low, high)))
+        argument.ctx.make_mpf(tuple(high_precision.convert(end)._mpf_ for end in (low, high)))
     )
 
 
@@ -61,7 +61,7 @@ def power_interval(base: Interval, exponent: Interval) -> Interval:
         return base
     if least < 0 and (low == high == 0 or low < 0 <= high):
         raise Undefined("divides by zero")
-    if least == most and wide.isint(least) and abs(least) < 2**32:
+    if least == most and high_precision.isint(least) and abs(least) < 2**32:
         whole = base ** int(abs(least))
         return 1 / whole if least < 0 else whole
     if low < 0:

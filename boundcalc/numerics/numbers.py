@@ -3,16 +3,18 @@
 import copyreg
 import math
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from mpmath import MPContext
 from numpy.typing import NDArray
 
-Real: TypeAlias = Any  # an mpmath number; mpmath makes a class for each context
+# A float, or an mpmath number that acts as one. mpmath has no static class for its numbers.
+Real: TypeAlias = float
 # What users get. Where no float can hold it, it is an mpmath number that acts as one.
 Number: TypeAlias = float
-Count: TypeAlias = Any  # an int up to EXACT_COUNT, else a number of `wide`, which may be inf
+# An int up to EXACT_COUNT, else a number of `high_precision`, which may be inf.
+Count: TypeAlias = int | Real
 Floats: TypeAlias = NDArray[np.float64]
 
 EXACT_COUNT = 10**30
@@ -33,16 +35,16 @@ class _FixedContext(MPContext):
 
 mp = _FixedContext(128)
 # Holds positions, and logarithms up to LOG_LIMIT, with all the digits that a difference needs.
-wide = _FixedContext(1152)
+high_precision = _FixedContext(1152)
 
 
 def _restore(raw: tuple[int, ...], is_wide: bool) -> Real:
-    return (wide if is_wide else mp).make_mpf(raw)
+    return (high_precision if is_wide else mp).make_mpf(raw)
 
 
 # Worker processes send these numbers back, and pickle cannot find a context's class by name.
 copyreg.pickle(mp.mpf, lambda number: (_restore, (number._mpf_, False)))
-copyreg.pickle(wide.mpf, lambda number: (_restore, (number._mpf_, True)))
+copyreg.pickle(high_precision.mpf, lambda number: (_restore, (number._mpf_, True)))
 
 
 def real(number: Real | Fraction, context: MPContext = mp) -> Real:
@@ -65,7 +67,9 @@ def as_float(number: Real, side: int = 0) -> Real:
 
 def as_count(number: Real) -> Count:
     """The number rounded down: an exact int while it is at most EXACT_COUNT."""
-    return int(number) if number <= EXACT_COUNT else wide.floor(wide.mpf(number))
+    return (
+        int(number) if number <= EXACT_COUNT else high_precision.floor(high_precision.mpf(number))
+    )
 
 
 def log_float(number: Real) -> float:

@@ -55,7 +55,7 @@ def root(
     return high
 
 
-def least_on(function: Function, places: Sequence[float], tolerance: float) -> float:
+def minimize_scalar(function: Function, places: Sequence[float], tolerance: float) -> float:
     """A minimum near the best of these rising places, by parabolas and golden sections."""
     points = [(place, function(place)) for place in places]
     best = min(range(len(points)), key=lambda at: points[at][1])

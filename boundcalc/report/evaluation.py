@@ -31,7 +31,7 @@ from boundcalc.report.formulas import formula
 from boundcalc.report.numbers import json_data, json_method, json_number, json_row, number, whole
 from boundcalc.report.prediction import predicted_members
 from boundcalc.report.problem import problem_blocks, problem_columns
-from boundcalc.theorems.site import Constants
+from boundcalc.theorems.context import Constants
 
 _COLUMNS = (
     Column("result", least=13),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import Real, mp, short, wide
+from boundcalc.numerics.numbers import Real, high_precision, mp, short
 from boundcalc.numerics.quantiles import UPPER
 from boundcalc.report.document import Math
 
@@ -76,13 +76,13 @@ def json_number(value: Real | None) -> float | int | str | None:
         return None
     if isinstance(value, int):
         return value if abs(value) <= 2**53 else str(value)
-    value = wide.mpf(value)
-    if wide.isinf(value):
+    value = high_precision.mpf(value)
+    if high_precision.isinf(value):
         return short(value)
     if value == 0 or 2.3e-308 < abs(value) < 1.79e308:
         return float(value)
-    exponent = wide.floor(wide.log10(abs(value)))
-    digits = float(wide.sign(value) * 10 ** (wide.log10(abs(value)) - exponent))
+    exponent = high_precision.floor(high_precision.log10(abs(value)))
+    digits = float(high_precision.sign(value) * 10 ** (high_precision.log10(abs(value)) - exponent))
     return f"{digits!r}e{int(exponent):+d}"
 
 

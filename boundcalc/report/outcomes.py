@@ -4,7 +4,7 @@ import sympy
 
 from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.family import Asymptotics
-from boundcalc.asymptotic.illustration import Glimpse
+from boundcalc.asymptotic.illustration import PredictionAtN
 from boundcalc.asymptotic.outcome.record import Outcome
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.report.document import (
@@ -105,7 +105,7 @@ def _prediction(found: Asymptotics) -> Document:
     return [Paragraph(meaning), Fields(tuple(pairs))]
 
 
-def _at_growing_n(glimpses: tuple[Glimpse, ...]) -> Document:
+def _at_growing_n(glimpses: tuple[PredictionAtN, ...]) -> Document:
     if not glimpses:
         return []
     columns = tuple(Column(title, "right") for title in ("n", "predicted risk", "minus σ²"))
@@ -125,7 +125,7 @@ def _at_growing_n(glimpses: tuple[Glimpse, ...]) -> Document:
     ]
 
 
-def glimpse_members(at: Glimpse) -> dict[str, object]:
+def glimpse_members(at: PredictionAtN) -> dict[str, object]:
     numbers = {"n": at.n, "risk": at.risk, "excess": at.excess}
     return {name: json_number(v) for name, v in numbers.items()} | {"reason": at.reason or None}
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from boundcalc.geometry.local.balance import Balance
 from boundcalc.model.problem import Instance
 from boundcalc.numerics.numbers import Real, mp
+from boundcalc.prediction.fixed_point import FixedPoint
 from boundcalc.simulation.design import Array, Design, FlatBlock
 from boundcalc.simulation.shrinkage import WIDEST_BLOCK
 
@@ -78,10 +78,10 @@ def _whole_blocks(kept: _Atoms) -> _Atoms:
     return blocks
 
 
-def grouped(instance: Instance, balance: Balance) -> Design:
+def grouped(instance: Instance, fixed_point: FixedPoint) -> Design:
     """`balance` gives θ, and weighted points that are accurate for the sums at that θ."""
-    points = balance.coordinates.fine.points
-    odds = 2 * (points.log_deviations - balance.log_scale)
+    points = fixed_point.coordinates.fine.points
+    odds = 2 * (points.log_deviations - fixed_point.log_scale)
     is_single = (points.rules == 0) & (points.log_counts == 0) & (odds > _LOWEST)
     singles = np.flatnonzero(is_single)[np.argsort(-odds[is_single], kind="stable")[:_SINGLES]]
     rest = np.ones(len(odds), dtype=bool)
@@ -95,13 +95,13 @@ def grouped(instance: Instance, balance: Balance) -> Design:
     kept = _Atoms(odds, np.exp(points.log_counts - np.logaddexp(0, -odds))).where(rest)
     blocks = _whole_blocks(_condensed(_joined([kept, _Atoms(signal.odds, -expit(signal.odds))])))
 
-    theta: Real = mp.mpf(balance.scale(balance.log_scale)) ** 2
+    theta: Real = mp.mpf(fixed_point.scale(fixed_point.log_scale)) ** 2
     listed = np.append(odds[singles], signal.odds)
     logs = np.append(
         log_energies[singles], log_unit + np.log(signal.weights) + np.logaddexp(0, signal.odds)
     )
     variances = np.exp(listed + float(mp.log(theta)))
-    weights = np.exp((logs - listed + float(mp.log(balance.frame.energy / theta))) / 2)
+    weights = np.exp((logs - listed + float(mp.log(fixed_point.units.energy / theta))) / 2)
     order = np.argsort(-listed, kind="stable")
     flat = tuple(
         FlatBlock.of(variance=theta * mp.exp(place), count=int(count))

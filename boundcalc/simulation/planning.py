@@ -12,7 +12,7 @@ from boundcalc.errors import BoundcalcError, ComputationError, InputError
 from boundcalc.expressions.parser import parse_expression
 from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.base import body_of
-from boundcalc.geometry.survey import Survey
+from boundcalc.geometry.cache import GeometryCache
 from boundcalc.model.problem import Instance, Problem
 from boundcalc.numerics.numbers import short
 from boundcalc.simulation.design import L2, Design
@@ -153,10 +153,10 @@ def _grouped_plan(instance: Instance) -> Plan | None:
     if body_of(instance.problem).solver != L2 or instance.spectrum.rank <= instance.n:
         return None
     with suppress(ComputationError, Diverges, Unsimulable), np.errstate(all="ignore"):
-        balance = Survey(instance).balance(instance.spectrum)
-        if balance.recovers:
+        fixed_point = GeometryCache(instance).fixed_point(instance.spectrum)
+        if fixed_point.recovers:
             return None
-        design, risk = grouped(instance, balance), float(instance.sigma**2 + balance.excess)
+        design, risk = grouped(instance, fixed_point), float(instance.sigma**2 + fixed_point.excess)
         _check_range(design)
         shift, found = _shift(design, risk), shrinkage_of(design)
         if found and shift <= max(found.spread / risk / 5, _UNMEASURABLE):

@@ -15,7 +15,7 @@ from boundcalc.expressions.enclosure import constant_value
 from boundcalc.expressions.parser import RESERVED, Expression, Typed, parse_expression, quoted
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.intervals import Undefined
-from boundcalc.numerics.numbers import Real, real, wide
+from boundcalc.numerics.numbers import Real, high_precision, real
 
 # As on the command line, "a=1:3:1/4" or several such; or {"a": "1:3:1/4", "b": [1, 2]}.
 Vary: TypeAlias = str | Iterable[str] | Mapping[str, Typed | Iterable[Typed]]
@@ -171,8 +171,10 @@ def _geometric(
         if ratio is not None:
             yield start * ratio
         else:
-            point = real(start, wide) * real(end / start, wide) ** real(share, wide)
-            yield Fraction(int(wide.nint(point))) if whole else _decimal(point)
+            point = real(start, high_precision) * real(end / start, high_precision) ** real(
+                share, high_precision
+            )
+            yield Fraction(int(high_precision.nint(point))) if whole else _decimal(point)
 
 
 def _check_size(points: int, what: str) -> None:
@@ -197,7 +199,7 @@ def _fraction(value: Expression, role: str) -> Fraction:
 
 
 def _decimal(number: Real) -> Fraction:
-    return Fraction(wide.nstr(wide.mpf(number), _IRRATIONAL_DIGITS))
+    return Fraction(high_precision.nstr(high_precision.mpf(number), _IRRATIONAL_DIGITS))
 
 
 def _nearest(value: Fraction) -> int:
@@ -208,7 +210,9 @@ def _rounded(value: Expression, role: str) -> Expression:
     exact = _fraction(value, role)
     if value.node.exact is not None and exact.denominator == 1:
         return value
-    nearest = _nearest(exact) if value.node.exact else int(wide.nint(_number(value, role)))
+    nearest = (
+        _nearest(exact) if value.node.exact else int(high_precision.nint(_number(value, role)))
+    )
     return _expression(Fraction(nearest), as_fraction=True)
 
 

@@ -11,12 +11,12 @@ from sympy import Gt, Lt, evaluate, oo
 
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import Feature, TooLarge
-from boundcalc.geometry.local.bounds import NONE_FOUND, LocalBounds
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real
+from boundcalc.prediction.local.bounds import NONE_FOUND, LocalBounds
 from boundcalc.theorems.claims import Theorem, assumption
+from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import INTERPOLABLE, B, norm, risk, sigma, worst_in_ball
-from boundcalc.theorems.site import Site
 from boundcalc.theorems.symbols import quantity
 
 _BODIES = "Take an ℓp norm and a diagonal Σ, or the Euclidean norm and any Σ."
@@ -40,9 +40,9 @@ def _certified(
     find: Callable[..., Measured],
     *arguments: sympy.Expr,
 ) -> sympy.Symbol:
-    def compute(site: Site, *values: Real) -> Measured:
+    def compute(site: SplitContext, *values: Real) -> Measured:
         try:
-            bounds = site.survey.local_bounds(site.delta)
+            bounds = site.geometry_cache.local_bounds(site.delta)
             return find(bounds, *values) if bounds else NONE_FOUND
         except (ComputationError, OverflowError) as error:
             raise TooLarge(str(error)) from None

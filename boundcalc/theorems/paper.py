@@ -6,6 +6,7 @@ from boundcalc.geometry.base import Feature
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, log_float, mp
 from boundcalc.theorems.claims import DominatesUpToConstant, Theorem, UpToConstant, assumption
+from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import (
     C1,
     C2,
@@ -33,7 +34,6 @@ from boundcalc.theorems.quantities import (
     worst_in_euclidean_ball,
     worst_in_set,
 )
-from boundcalc.theorems.site import Site
 from boundcalc.theorems.symbols import declare, quantity
 
 PAPER = "Koehler, Zhou, Sutherland and Srebro (2021)"
@@ -49,7 +49,7 @@ _TOO_FEW = "too few samples for its constants"
 _LOW_RANK = "Σ's effective rank is too small"
 
 
-def _epsilon_1(site: Site, level: Real) -> Real | Measured:
+def _epsilon_1(site: SplitContext, level: Real) -> Real | Measured:
     bound = site.floor.subgradient_bound(log_float(level))
     if not bound.value:  # Σ₂ is zero
         return mp.nan
@@ -59,7 +59,7 @@ def _epsilon_1(site: Site, level: Real) -> Real | Measured:
     return Measured(excess, f"b / E‖v*‖ − 1; b: {bound.method}", bound.error)
 
 
-def _epsilon_2(site: Site, level: Real) -> Measured:
+def _epsilon_2(site: SplitContext, level: Real) -> Measured:
     bound = site.floor.projection_bound(log_float(level))
     return Measured(bound.value**2 - 1, bound.method, bound.error)
 

@@ -11,7 +11,7 @@ from boundcalc.model.spectrum.tail import Tail
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.theorems.claims import assumption
-from boundcalc.theorems.site import Site
+from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.symbols import Declaration, declare, quantity, register, variant
 
 _given = partial(declare, of_split=False)
@@ -41,17 +41,17 @@ worst_in_euclidean_ball = declare(
 )
 
 
-def _of_tail(measure: Callable[[Tail], Measured]) -> Callable[[Site], Measured]:
+def _of_tail(measure: Callable[[Tail], Measured]) -> Callable[[SplitContext], Measured]:
     return lambda site: site.either(lambda geometry: measure(geometry.tail))
 
 
-def _rank_R(site: Site) -> Measured:
+def _rank_R(site: SplitContext) -> Measured:
     # ε holds (1 + ε₁)²/R = b²/width², in which the costly E‖v*‖ cancels. A pilot puts rad for it.
     found = site.floor.rank_r if site.pilot else site.floor.rank_R
     return found.within(site.instance.variance_error)
 
 
-def _signal_in_tail(site: Site) -> Real:
+def _signal_in_tail(site: SplitContext) -> Real:
     return mp.sqrt(site.ceiling.tail.signal_energy * (1 + site.instance.variance_error))
 
 
@@ -59,7 +59,7 @@ signal = quantity(
     "signal_norm",
     "‖w*‖",
     r"\lVert w^* \rVert",
-    compute=lambda site: site.survey.signal_norm,
+    compute=lambda site: site.geometry_cache.signal_norm,
     of_split=False,
 )
 euclidean_signal = variant(signal, "signal_l2", text="‖w*‖₂", latex=r"\lVert w^* \rVert_2")

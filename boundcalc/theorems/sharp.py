@@ -23,6 +23,7 @@ from boundcalc.numerics.quantiles import (
     normal_upper,
 )
 from boundcalc.theorems.claims import Theorem, assumption
+from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import (
     CANNOT_ABSORB,
     B,
@@ -39,7 +40,6 @@ from boundcalc.theorems.quantities import (
     signal_in_tail,
     worst_in_set,
 )
-from boundcalc.theorems.site import Site
 from boundcalc.theorems.symbols import declare, quantity, variant
 
 _OURS: dict[str, Any] = {"citation": "derived by boundcalc; not in the paper", "in_paper": False}
@@ -49,20 +49,20 @@ _TOO_FEW = "too few samples for this split"
 _JOINTLY = "The probability is over the data and the draws together."
 
 
-def _dual_quantile(site: Site, level: Real, side: int) -> Measured:
+def _dual_quantile(site: SplitContext, level: Real, side: int) -> Measured:
     geometry = site.ceiling if side == UPPER else site.floor
     # It may have been built on the width, or on the same sums.
     error = 0 if site.pilot else geometry.width.error + site.instance.variance_error
     return geometry.quantile(log_float(level), side).within(error)
 
 
-def _subgradient(site: Site, level: Real) -> Measured:
+def _subgradient(site: SplitContext, level: Real) -> Measured:
     error = 0 if site.pilot or site.floor.bounds_are_sure else site.floor.width.error
     bound = site.floor.subgradient_bound(log_float(level))
     return bound.within(error + site.instance.variance_error)
 
 
-def _psi(site: Site, q: Real, level: Real) -> Measured:
+def _psi(site: SplitContext, q: Real, level: Real) -> Measured:
     arguments = site.floor.directions, site.floor.tail, q, log_float(level)
     if site.pilot:
         return estimated_quantile(*arguments)
@@ -71,7 +71,7 @@ def _psi(site: Site, q: Real, level: Real) -> Measured:
 
 # What each quantile is, whatever its level: its text, its LaTeX, its meaning, and how it is found.
 _OF_DUAL = "η quantile of the dual norm of Σ₂^½H, with H standard normal"
-_QUANTILES: dict[str, tuple[str, str, str, Callable[[Site, Real], Measured]]] = {
+_QUANTILES: dict[str, tuple[str, str, str, Callable[[SplitContext, Real], Measured]]] = {
     "a_upper": ("a⁺", "a^+", f"at least the upper {_OF_DUAL}", partial(_dual_quantile, side=UPPER)),
     "a_lower": ("a⁻", "a^-", f"at most the lower {_OF_DUAL}", partial(_dual_quantile, side=LOWER)),
     "z": (

@@ -16,8 +16,8 @@ from boundcalc.numerics.numbers import Real
 class Declaration:
     """What a symbol stands for, and how it is written.
 
-    Its value is its `definition`, or what `compute` gives for a `Site` and the `arguments`. That
-    may be a `Measured`, and the formula that uses it decides which of its ends is the safe one.
+    Its value is its `definition`, or what `compute` gives for a `SplitContext` and the `arguments`.
+    That may be a `Measured`, and the formula that uses it decides which end is the safe one.
     """
 
     text: str

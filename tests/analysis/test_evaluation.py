@@ -131,9 +131,9 @@ def test_a_ball_that_may_be_empty_says_so():
     stated = {"spectrum": "5: 1; 1.1*n: 1/n", "n": "10^6"}
     small = evaluate(ball=954, **stated)["corollary-2"]
     assert small.bound == pytest.approx(1.37, abs=0.01) and small.may_be_empty
-    wide = evaluate(ball="2*Bmin", **stated)
-    assert wide.ball == pytest.approx(2 * wide["local-norm"].bound)
-    assert not wide["corollary-2"].may_be_empty and wide.best.bound > 11
+    high_precision = evaluate(ball="2*Bmin", **stated)
+    assert high_precision.ball == pytest.approx(2 * high_precision["local-norm"].bound)
+    assert not high_precision["corollary-2"].may_be_empty and high_precision.best.bound > 11
 
 
 @pytest.mark.parametrize("norm", NORMS)

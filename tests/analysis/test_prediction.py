@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import boundcalc
-from tests.geometry.local import plain
-from tests.geometry.local.problems import POWERS
+from tests.prediction.local import plain
+from tests.prediction.local.problems import POWERS
 
 VARIANCES, SIGNAL = np.arange(1, 321) ** -0.5, np.r_[np.ones(4), np.zeros(316)]
 STATED = {"spectrum": "320: i^(-1/2)", "signal": "4: 1", "n": 80}

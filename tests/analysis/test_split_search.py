@@ -6,7 +6,7 @@ import pytest
 import boundcalc
 from boundcalc.analysis.calculator import Calculator
 from boundcalc.analysis.hypotheses import shortfall
-from boundcalc.analysis.split_search import Merit, best_split
+from boundcalc.analysis.split_search import SplitScore, best_split
 
 SHAPES = ["1", "1/30", "1/900", "3/i", "i^-2", "i^-0.5", "exp(-i/9)", "i/500"]
 
@@ -53,7 +53,7 @@ def test_few_splits_are_tried(edge, expected):
 
     def merit(k):
         tried.append(k)
-        return Merit(k / edge if k > edge else 0, 1 + math.log((k + 1) / 3e8) ** 2)
+        return SplitScore(k / edge if k > edge else 0, 1 + math.log((k + 1) / 3e8) ** 2)
 
     k, _ = best_split(merit, most=10**12, n=10**12, landmarks=[0])
     assert k == pytest.approx(expected, rel=1e-4) and len(tried) < 120
@@ -61,7 +61,7 @@ def test_few_splits_are_tried(edge, expected):
 
 def test_the_search_goes_on_far_beyond_a_tiny_n():
     def merit(k):
-        return Merit(0, 1 + (k - 300) ** 2)
+        return SplitScore(0, 1 + (k - 300) ** 2)
 
     assert best_split(merit, most=1000, n=3, landmarks=[0])[0] == 300
 
@@ -77,9 +77,9 @@ def test_a_norm_bound_may_split_beyond_n():
 @pytest.mark.parametrize(
     ("merit", "expected"),
     [
-        (lambda k: Merit(0, k / 4e4 + 9e4 / (k + 1)), 59999),
-        (lambda k: Merit((k / 77777) ** 2 if k > 77777 else 0, 1 + 1 / (k + 1)), 77777),
-        (lambda k: Merit(max(both := (k / 100, 1600 / (k + 1) ** 0.5 + 1)), 1, both), 3013),
+        (lambda k: SplitScore(0, k / 4e4 + 9e4 / (k + 1)), 59999),
+        (lambda k: SplitScore((k / 77777) ** 2 if k > 77777 else 0, 1 + 1 / (k + 1)), 77777),
+        (lambda k: SplitScore(max(both := (k / 100, 1600 / (k + 1) ** 0.5 + 1)), 1, both), 3013),
     ],
     ids=["dip", "edge", "two misses"],
 )

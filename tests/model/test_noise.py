@@ -8,7 +8,7 @@ from scipy import stats
 
 from boundcalc.model.noise import parse_noise
 from boundcalc.numerics.quantiles import LOWER, UPPER
-from tests.geometry.local.plain import NOISES
+from tests.prediction.local.plain import NOISES
 
 
 def ends(law, n, level):

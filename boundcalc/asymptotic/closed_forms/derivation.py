@@ -15,7 +15,7 @@ from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.closed_forms import stretches
 from boundcalc.asymptotic.closed_forms.expansion import Asymptote
 from boundcalc.asymptotic.closed_forms.functions import OpenSum, Unknown
-from boundcalc.asymptotic.closed_forms.provisos import Inequality, Provisos, judged
+from boundcalc.asymptotic.closed_forms.provisos import Assumptions, Inequality, judged
 from boundcalc.asymptotic.closed_forms.quantities import SplitFamily
 from boundcalc.asymptotic.closed_forms.stretches import Stretch
 from boundcalc.asymptotic.closed_forms.substitution import Substitution, restored
@@ -131,7 +131,7 @@ def _derive(request: Request) -> ClosedForm:
     )
     counts = [count for count, _ in spectrum + signal]
     whole = sorted({c for c in (*counts, k) if isinstance(c, sympy.Symbol)} - {n}, key=str)
-    provisos = Provisos(whole)
+    provisos = Assumptions(whole)
 
     variances, dimension = stretches.laid_out(spectrum, "spectrum", provisos)
     if not variances:
@@ -162,7 +162,7 @@ def _derive(request: Request) -> ClosedForm:
 
 
 def _split(
-    k: sympy.Expr | None, spectrum: list[tuple[sympy.Expr, sympy.Expr]], provisos: Provisos
+    k: sympy.Expr | None, spectrum: list[tuple[sympy.Expr, sympy.Expr]], provisos: Assumptions
 ) -> sympy.Expr:
     if k is None:
         fixed = takewhile(
@@ -217,7 +217,7 @@ def _stated(
     )
 
 
-def _conditions(theorem: Theorem, into: Substitution, provisos: Provisos) -> Iterator[Condition]:
+def _conditions(theorem: Theorem, into: Substitution, provisos: Assumptions) -> Iterator[Condition]:
     """The theorem's own, but for those that the family always meets."""
     for relation in (*theorem.hypotheses, quantities.INTERPOLABLE):
         sides, strict = (relation.lts, relation.gts), "=" not in relation.rel_op

@@ -42,7 +42,7 @@ def judged(
     return Inequality(smaller, larger, strict, eventually)
 
 
-class Provisos:
+class Assumptions:
     """`whole` are the parameters that count coordinates. The others are any positive numbers."""
 
     def __init__(self, whole: Iterable[sympy.Symbol]) -> None:

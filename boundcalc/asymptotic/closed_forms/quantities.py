@@ -13,7 +13,7 @@ from boundcalc import defaults
 from boundcalc.asymptotic.algebra.orders import HALF, i, n
 from boundcalc.asymptotic.closed_forms import stretches
 from boundcalc.asymptotic.closed_forms.functions import AtMostOfOrder, ChiMean, Unknown
-from boundcalc.asymptotic.closed_forms.provisos import Provisos
+from boundcalc.asymptotic.closed_forms.provisos import Assumptions
 from boundcalc.asymptotic.closed_forms.stretches import Stretch
 from boundcalc.errors import InputError
 from boundcalc.theorems import paper, quantities as named
@@ -32,7 +32,7 @@ class SplitFamily:
     sigma: sympy.Expr
     delta: sympy.Expr
     ball: sympy.Expr | None
-    provisos: Provisos
+    provisos: Assumptions
 
     @property
     def q(self) -> sympy.Expr:

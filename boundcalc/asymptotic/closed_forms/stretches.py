@@ -13,7 +13,7 @@ from boundcalc.asymptotic.algebra.orders import Order, i, n
 from boundcalc.asymptotic.algebra.signs import sign_over
 from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.closed_forms.functions import Harmonic, Hurwitz, OpenSum, Unknown
-from boundcalc.asymptotic.closed_forms.provisos import Inequality, Provisos
+from boundcalc.asymptotic.closed_forms.provisos import Assumptions, Inequality
 from boundcalc.errors import InputError
 
 DIVERGES = "the result needs a sum over the coordinates that is infinite"
@@ -47,7 +47,7 @@ class Stretch:
         return self.value.xreplace({i: end})
 
 
-def _sign(expression: sympy.Expr, provisos: Provisos) -> int | None:
+def _sign(expression: sympy.Expr, provisos: Assumptions) -> int | None:
     """At every i."""
     ranged = provisos.ranged(expression)
     if ranged.is_positive or ranged.is_negative:
@@ -60,7 +60,7 @@ def _sign(expression: sympy.Expr, provisos: Provisos) -> int | None:
 
 
 def laid_out(
-    blocks: Iterable[tuple[sympy.Expr, sympy.Expr]], role: str, provisos: Provisos
+    blocks: Iterable[tuple[sympy.Expr, sympy.Expr]], role: str, provisos: Assumptions
 ) -> tuple[list[Stretch], sympy.Expr]:
     """The stretches that are not zero, and the number of coordinates."""
     stretches, length = [], sympy.S.Zero
@@ -75,7 +75,7 @@ def laid_out(
     return stretches, length
 
 
-def require_positive(stretch: Stretch, provisos: Provisos) -> None:
+def require_positive(stretch: Stretch, provisos: Assumptions) -> None:
     fault = f"the variance {spell(stretch.value)} is not positive throughout its block"
     factor, shape = stretch.value.as_independent(i, as_Add=False)
     if sign := _sign(shape, provisos):
@@ -87,7 +87,7 @@ def require_positive(stretch: Stretch, provisos: Provisos) -> None:
 
 
 def split(
-    variances: Sequence[Stretch], k: sympy.Expr, provisos: Provisos
+    variances: Sequence[Stretch], k: sympy.Expr, provisos: Assumptions
 ) -> tuple[list[Stretch], list[Stretch]]:
     """Σ₁ and Σ₂. The results hold on any split, so it is enough to guess which are the largest."""
 
@@ -115,7 +115,7 @@ def split(
 
 
 def largest_if(
-    head: Sequence[Stretch], tail: Sequence[Stretch], provisos: Provisos
+    head: Sequence[Stretch], tail: Sequence[Stretch], provisos: Assumptions
 ) -> tuple[Inequality, ...] | None:
     """When Σ₁ has the largest variances, as in `eval`. None if there is no telling."""
     needed = []
@@ -133,7 +133,7 @@ def largest_if(
 
 
 def products(
-    variances: Sequence[Stretch], signal: Sequence[Stretch], provisos: Provisos
+    variances: Sequence[Stretch], signal: Sequence[Stretch], provisos: Assumptions
 ) -> Iterator[Stretch]:
     """λᵢw*ᵢ², where neither is zero. At some values of the parameters a stretch may be empty."""
     for a in variances:
@@ -145,12 +145,14 @@ def products(
                 yield Stretch(first, last, a.value * b.value**2, None)
 
 
-def power_sum(stretches: Iterable[Stretch], power: sympy.Expr, provisos: Provisos) -> sympy.Expr:
+def power_sum(stretches: Iterable[Stretch], power: sympy.Expr, provisos: Assumptions) -> sympy.Expr:
     sums = (_sum(s.value**power, s.first, s.last, provisos) for s in stretches)
     return sympy.Add(*sums)
 
 
-def _sum(value: sympy.Expr, first: sympy.Expr, last: sympy.Expr, provisos: Provisos) -> sympy.Expr:
+def _sum(
+    value: sympy.Expr, first: sympy.Expr, last: sympy.Expr, provisos: Assumptions
+) -> sympy.Expr:
     if first == last:
         return value.xreplace({i: first})
     factor, shape = sympy.expand_power_base(value).as_independent(i, as_Add=False)
@@ -176,7 +178,7 @@ def _converges(order: Order) -> bool:
 
 
 def _closed_sum(
-    shape: sympy.Expr, first: sympy.Expr, last: sympy.Expr, provisos: Provisos
+    shape: sympy.Expr, first: sympy.Expr, last: sympy.Expr, provisos: Assumptions
 ) -> sympy.Expr | None:
     """For a constant, a geometric sequence, or a power of i plus a whole number."""
     endless = last is sympy.oo

@@ -112,8 +112,10 @@ class TailOrders:
         with suppress(Undecided):
             if any(r.is_gentle and size(r.first) > ONE < size(r.count) for r in self.ramps):
                 return False
-            wide = [ramp.widened() for ramp in self.ramps]
-            return bool(wide) and all(r.total(HALF) ** 2 == r.largest < INFINITE for r in wide)
+            widened = [ramp.widened() for ramp in self.ramps]
+            return bool(widened) and all(
+                r.total(HALF) ** 2 == r.largest < INFINITE for r in widened
+            )
         return False
 
     def _rank(self, squared_scale: Order) -> Order:

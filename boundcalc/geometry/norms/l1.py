@@ -17,7 +17,6 @@ from boundcalc.geometry.base import (
     Sampling,
     on_both_rules,
 )
-from boundcalc.geometry.denoisers.threshold import ThresholdDenoiser
 from boundcalc.geometry.laws.excess import SoftThreshold
 from boundcalc.geometry.laws.maximum import Maximum
 from boundcalc.geometry.norms.dense import DenseL1, sampled_if_dense
@@ -25,6 +24,7 @@ from boundcalc.model.spectrum.tail import Atoms, Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import log_float, mp
+from boundcalc.prediction.denoisers.threshold import ThresholdDenoiser
 
 _INTENSITIES = (3.5, 0.0, -4.0, -12.0)  # log(−log F) across the body of the maximum's law
 

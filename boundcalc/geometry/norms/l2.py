@@ -14,13 +14,13 @@ from boundcalc.geometry.base import (
     Sampling,
     on_both_rules,
 )
-from boundcalc.geometry.denoisers.ridge import RidgeDenoiser
 from boundcalc.geometry.laws.excess import Ridge
 from boundcalc.model.spectrum.tail import Atoms, Tail
 from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Count, Floats, Real, mp
 from boundcalc.numerics.quantiles import LOWER, UPPER, chi_square, tighter
+from boundcalc.prediction.denoisers.ridge import RidgeDenoiser
 
 # The integrands are analytic in a strip, so in u = log t the trapezoid rule errs by e^(−π²/step).
 _STEP = 0.33

@@ -9,7 +9,6 @@ from scipy import special
 
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders
 from boundcalc.geometry.base import INFINITE, DiagonalGeometry, Feature, Geometry, Norm, Sampling
-from boundcalc.geometry.denoisers.shrinkage import ShrinkageDenoiser
 from boundcalc.geometry.laws.excess import Clip
 from boundcalc.geometry.norms.dense import DenseLinf, sampled_if_dense
 from boundcalc.model.spectrum.tail import Atoms, Tail
@@ -17,6 +16,7 @@ from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Floats, mp
 from boundcalc.numerics.quantiles import UPPER, deviation, tighter
+from boundcalc.prediction.denoisers.shrinkage import ShrinkageDenoiser
 
 _HALF = Fraction(1, 2)
 _MEAN = math.sqrt(2 / math.pi)  # of |H|

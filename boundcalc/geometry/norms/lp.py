@@ -19,15 +19,15 @@ from boundcalc.geometry.base import (
     Sampling,
     on_both_rules,
 )
-from boundcalc.geometry.denoisers.shrinkage import ShrinkageDenoiser
 from boundcalc.geometry.laws.power_sums import Intensity, PowerSum, moment, rounding
 from boundcalc.geometry.norms import lp_subgradient
 from boundcalc.geometry.norms.dense import DenseLp, sampled_if_dense
 from boundcalc.model.spectrum.tail import Atoms, Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import Real, log_float, mp, real, wide
+from boundcalc.numerics.numbers import Real, high_precision, log_float, mp, real
 from boundcalc.numerics.quantiles import LOWER, UPPER, deviation, normal_upper, tighter
+from boundcalc.prediction.denoisers.shrinkage import ShrinkageDenoiser
 
 _INTENSITIES = (3.5, 0.0, -6.0)  # log I across the body of the dual norm's law
 _CONSTANT = 1e-26  # a sum of this relative variance is its mean, to 13 digits
@@ -100,7 +100,7 @@ class DiagonalLp(DiagonalGeometry):
             if np.allclose(found, places, rtol=0, atol=max(1 / law.q, 1e-5)):
                 return atoms
             places = found
-            levels = [wide.log(self._unit**2 / 2) + 2 * place for place in places]
+            levels = [high_precision.log(self._unit**2 / 2) + 2 * place for place in places]
             # This one lengthens an infinite block's panels until g is a plain power beyond them.
             reach = Exceedance(levels[1] - math.log(law.q))
             summands = [reach, *(Intensity(level, self.q) for level in levels)]
@@ -143,7 +143,7 @@ class DiagonalLp(DiagonalGeometry):
         atoms = self._atoms
         tilt = self._law(atoms).best_tilt(log_level, upper=side == UPPER)
         if atoms.coarse and log_level < 2 * min(_INTENSITIES):  # far from the body of the law
-            level = wide.log(self._unit**2 / 2) + 2 * float(tilt[0])
+            level = high_precision.log(self._unit**2 / 2) + 2 * float(tilt[0])
             summand = Intensity(level, self.q, log_floor=log_level if side == UPPER else 0.0)
             atoms = self.tail.shares_fit_for((self.q / 2, self.q), [summand])
         bound = PowerSum.above if side == UPPER else PowerSum.below

@@ -20,7 +20,16 @@ from boundcalc.expressions.quadrature import Panel, Power, Summand, shifted
 from boundcalc.model.spectrum.profiles import Constant, Formula, Listed, Profile, Stretch
 from boundcalc.numerics.intervals import Undefined, ends
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import Count, Floats, Real, as_count, log_float, mp, real, wide
+from boundcalc.numerics.numbers import (
+    Count,
+    Floats,
+    Real,
+    as_count,
+    high_precision,
+    log_float,
+    mp,
+    real,
+)
 
 _BLOCK = 128
 
@@ -47,8 +56,8 @@ def point_nodes(value: Real, totals: Sequence[Real], largest: Real, scales: Scal
 
 
 def panel_nodes(panels: list[Panel], largest: Real, scales: Scales) -> list[Nodes]:
-    origin = wide.log(largest)
-    summands = [(Power(power), wide.log(scale)) for power, scale in scales]
+    origin = high_precision.log(largest)
+    summands = [(Power(power), high_precision.log(scale)) for power, scale in scales]
     found = []
     for panel in panels:
         rule = np.zeros(len(panel.log_values))

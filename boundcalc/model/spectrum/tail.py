@@ -16,7 +16,15 @@ from boundcalc.model.spectrum.profiles import fits_arrays
 from boundcalc.model.spectrum.segments import FlatSegment, Scales, Segment
 from boundcalc.model.spectrum.sketched import thinned
 from boundcalc.numerics.measured import Measured, total
-from boundcalc.numerics.numbers import EXACT_COUNT, Count, Floats, Real, as_count, mp, wide
+from boundcalc.numerics.numbers import (
+    EXACT_COUNT,
+    Count,
+    Floats,
+    Real,
+    as_count,
+    high_precision,
+    mp,
+)
 
 if TYPE_CHECKING:
     from boundcalc.model.spectrum.whole import Spectrum
@@ -165,7 +173,9 @@ class Tail:
         They are accurate where max λH²/2 is near each level × largest, for chances down to
         exp(`log_floor`). If that maximum is infinite, this raises `sums.Diverges`.
         """
-        summands = [Exceedance(wide.log(self.largest * x), log_floor=log_floor) for x in levels]
+        summands = [
+            Exceedance(high_precision.log(self.largest * x), log_floor=log_floor) for x in levels
+        ]
         return self._atoms(summands, [(Fraction(0), 1)])
 
     def staircase(self, steps: int, reach: Count = EXACT_COUNT) -> list[tuple[Count, float]]:

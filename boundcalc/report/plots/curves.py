@@ -21,8 +21,8 @@ from boundcalc.report.plots.abscissa import Abscissa, Track
 from boundcalc.report.plots.extent import ceiling, telling
 from boundcalc.report.plots.scales import Scale, value_scale
 from boundcalc.report.plots.series import (
+    PlotOptions,
     Series,
-    Showing,
     all_series,
     is_least_squares,
     setting,
@@ -44,7 +44,7 @@ class _Layer:
 
     sweep: Sweep
     subject: str
-    showing: Showing
+    showing: PlotOptions
     tint: marks.Look
 
     @cached_property
@@ -185,7 +185,7 @@ def _unseen(layers: Sequence[_Layer], scale: Scale, top: float) -> list[Artist]:
     return _listed("no bound anywhere from", absent) + _listed("off the scale, above:", above)
 
 
-def _limits(axes: Axes, layers: Sequence[_Layer], showing: Showing) -> tuple[Scale, float]:
+def _limits(axes: Axes, layers: Sequence[_Layer], showing: PlotOptions) -> tuple[Scale, float]:
     """Sets the scale of the panel. Gives it, and the place of the panel's top."""
     values = [value for layer in layers for value in layer.telling]
     if top := ceiling([series for layer in layers for series in layer.series]):
@@ -230,7 +230,7 @@ def _row(row: Sequence[Axes], layers: Sequence[_Layer], abscissa: Abscissa) -> l
     ]
 
 
-def draw(sweeps: Sequence[Sweep], showing: Showing, given: Axes | None = None) -> Figure:
+def draw(sweeps: Sequence[Sweep], showing: PlotOptions, given: Axes | None = None) -> Figure:
     """On `given` axes there is room only for the first subject."""
     abscissa = Abscissa(sweeps, logarithmic=showing.excess)
     rows = list(dict.fromkeys(name for sweep in sweeps for name in subjects(sweep, showing)))

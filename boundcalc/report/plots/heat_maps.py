@@ -14,7 +14,7 @@ from matplotlib.collections import PatchCollection
 from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import QuadraturePanel, Rectangle
 
 from boundcalc.analysis.causes import Caveat
 from boundcalc.report.caveats import caveat
@@ -23,8 +23,8 @@ from boundcalc.report.plots.extent import ceiling
 from boundcalc.report.plots.scales import Scale, label_cells, value_scale
 from boundcalc.report.plots.series import (
     MARKERS,
+    PlotOptions,
     Series,
-    Showing,
     all_series,
     is_least_squares,
     setting,
@@ -52,7 +52,7 @@ def _colors(scale: Scale, panels: Sequence[Series]) -> Normalize | None:
 
 
 def _marks(
-    axes: Axes, sweep: Sweep, series: Series, subject: str, showing: Showing
+    axes: Axes, sweep: Sweep, series: Series, subject: str, showing: PlotOptions
 ) -> list[Artist]:
     """Marks the cells whose number is of less use than it seems, and gives the legend's entries."""
     height = len(sweep.ranges[1].values)
@@ -63,7 +63,7 @@ def _marks(
     ]
     entries: list[Artist] = []
     if len(cells) < len(series.values):
-        entries.append(Patch(color=style.PALE, label="no value"))
+        entries.append(QuadraturePanel(color=style.PALE, label="no value"))
     if series.kind in ("upper", "lower"):
         label, caveats = "", []
     elif name := series.theorem_id:
@@ -78,7 +78,7 @@ def _marks(
         axes.add_collection(
             PatchCollection(squares, facecolor="none", lw=0, label=label, **_HATCHED)
         )
-        entries.append(Patch(label=label, facecolor="0.4", **_HATCHED))
+        entries.append(QuadraturePanel(label=label, facecolor="0.4", **_HATCHED))
     useless = [
         place
         for place, p, value in cells
@@ -108,7 +108,7 @@ def _title(series: Series) -> str:
 
 
 def _block(
-    block: SubFigure, sweep: Sweep, subject: str, panels: Sequence[Series], showing: Showing
+    block: SubFigure, sweep: Sweep, subject: str, panels: Sequence[Series], showing: PlotOptions
 ) -> list[Artist]:
     scale = value_scale(value for series in panels for value in series.values)
     colors = _colors(scale, panels)
@@ -143,7 +143,7 @@ def _block(
     return entries
 
 
-def draw(sweep: Sweep, showing: Showing) -> Figure:
+def draw(sweep: Sweep, showing: PlotOptions) -> Figure:
     """The first range runs across. The bounds displace the band's edges and the leading terms."""
     if "bounds" in showing.curves:
         showing = dataclasses.replace(showing, curves=showing.curves - {"band", "leading"})

@@ -41,7 +41,7 @@ MARKERS = {INFINITE: "^", FAILING: "x", ROUGH: "d", RECOVERY: "h"}
 
 
 @dataclass(frozen=True)
-class Showing:
+class PlotOptions:
     """With `excess`, each risk is less σ². A `brief` figure has no panel unasked for."""
 
     curves: frozenset[str]
@@ -85,7 +85,7 @@ class Series:
         return dataclasses.replace(self, values=values, intervals=intervals, marks=marks)
 
 
-def subjects(sweep: Sweep, showing: Showing) -> list[str]:
+def subjects(sweep: Sweep, showing: PlotOptions) -> list[str]:
     """What the results bound. Other curves alone are those of the risk."""
     shown = showing.curves
     if not sweep.all_ids and "predicted" in shown and not showing.brief:
@@ -98,7 +98,7 @@ def subjects(sweep: Sweep, showing: Showing) -> list[str]:
     return list(dict.fromkeys(["risk"] * ("plug-in" in shown) + found))
 
 
-def setting(sweeps: Sequence[Sweep], showing: Showing) -> str:
+def setting(sweeps: Sequence[Sweep], showing: PlotOptions) -> str:
     """The norm, and δ if some curve depends on it, where all points share them."""
     norms = {style.norm_name(sweep.problem) for sweep in sweeps}
     deltas = {f"δ = {style.literal(sweep.problem.delta.text)}" for sweep in sweeps}
@@ -110,7 +110,7 @@ def setting(sweeps: Sequence[Sweep], showing: Showing) -> str:
 
 
 def _of_results(
-    sweep: Sweep, points: Sequence[Point], subject: str, showing: Showing
+    sweep: Sweep, points: Sequence[Point], subject: str, showing: PlotOptions
 ) -> list[Series]:
     shown, excess = showing.curves, showing.less_noise(subject)
 
@@ -161,7 +161,7 @@ def _mark(predicted: Predicted | None, value: Real | None) -> str | None:
 
 
 def _predicted(
-    sweep: Sweep, points: Sequence[Point], subject: str, showing: Showing
+    sweep: Sweep, points: Sequence[Point], subject: str, showing: PlotOptions
 ) -> list[Series]:
     if subject == "worst-risk":
         return []
@@ -195,7 +195,7 @@ def _means(kind: Kind, label: str, estimates: Sequence[Estimate]) -> Series:
     return Series(kind, f"{label} ± 2 s.e.", means, None, intervals, marks)
 
 
-def _simulated(points: Sequence[Point], subject: str, showing: Showing) -> list[Series]:
+def _simulated(points: Sequence[Point], subject: str, showing: PlotOptions) -> list[Series]:
     def estimates(name: str) -> list[Estimate]:
         return [getattr(point.simulated, name, Estimate()) for point in points]
 
@@ -251,7 +251,7 @@ def _merged(found: Sequence[Series]) -> list[Series]:
     return kept
 
 
-def all_series(sweep: Sweep, subject: str, showing: Showing) -> list[Series]:
+def all_series(sweep: Sweep, subject: str, showing: PlotOptions) -> list[Series]:
     """Empty series are kept, so that a plot can say which results hold nowhere."""
     points = sweep.padded_points
     others = _predicted(sweep, points, subject, showing) + _simulated(points, subject, showing)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from boundcalc.errors import InputError
 from boundcalc.report.plots import curves, heat_maps, style
 from boundcalc.report.plots.choice import NO_AXIS, chosen_curves
-from boundcalc.report.plots.series import Showing
+from boundcalc.report.plots.series import PlotOptions
 from boundcalc.studies.results import Comparison, Sweep
 from boundcalc.studies.variants import problem_names
 
@@ -55,7 +55,7 @@ def draw(
         raise InputError(NO_AXIS)
     excess = any(sweep.layout.excess for sweep in sweeps) if excess is None else excess
     brief = bool(excess or sweeps[1:] or axes or (wanted and not first.all_ids))
-    showing = Showing(chosen_curves(wanted, sweeps, brief=brief), excess, brief)
+    showing = PlotOptions(chosen_curves(wanted, sweeps, brief=brief), excess, brief)
     is_wide = (
         len(first.ranges) == 2 and min(len(r.values) for r in first.ranges) > curves.MOST_COLUMNS
     )

@@ -22,10 +22,10 @@ def random_family(seed):
     junk = [f"n^({power}): c/n^2", f"n^({power}): c/n^2; 3*n^2: 1/n^3"]
     junk += [f"n^({power}): c*(i + {draw.randint(0, 3)})^-({Fraction(draw.randint(1, 5), 8)})/n"]
     junk += [f"inf: c*exp(-i/n^({power}))/n^2"]
-    wide = ["exp(n^(5/2)): c/n^3", "exp(n^2): c/n^3; exp(n^3): 1/n^4"]
+    high_precision = ["exp(n^(5/2)): c/n^3", "exp(n^2): c/n^3; exp(n^3): 1/n^4"]
     family = {
         "norm": norm,
-        "spectrum": f"k: 2; {draw.choice(wide if norm == 'l1' else junk)}",
+        "spectrum": f"k: 2; {draw.choice(high_precision if norm == 'l1' else junk)}",
         "signal": draw.choice(["1: 1", "3: 1/i; 20: -1/5", "n: (-1)^i/i^2"]),
         "sigma": draw.choice(["s", "s/2 + 1/n"]),
         "delta": draw.choice(["0.05", "1/7", "1/n"]),

@@ -116,5 +116,5 @@ def test_the_budget_caps_the_draws(correlated_pair):
     assert stated.body.measure(tail_of(stated), Sampling(budget=1001)).draws.shape[1] == 500
     with pytest.raises(OverBudget, match="--budget"):
         boundcalc.width(stated, budget=20)
-    wide, narrow = (boundcalc.width(stated, budget=b)["width"] for b in (1e3, 1e7))
-    assert narrow.high - narrow.low < (wide.high - wide.low) / 5
+    high_precision, narrow = (boundcalc.width(stated, budget=b)["width"] for b in (1e3, 1e7))
+    assert narrow.high - narrow.low < (high_precision.high - high_precision.low) / 5

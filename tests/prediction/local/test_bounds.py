@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import boundcalc
-from tests.geometry.local import plain
-from tests.geometry.local.problems import POWERS, ROWS, local_rows
+from tests.prediction.local import plain
+from tests.prediction.local.problems import POWERS, ROWS, local_rows
 
 JUNK, POWER_LAW = "5: 1; n^2: 1/n^2", ("20*n: i^-1.5", "20*n: 1/i")
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 import boundcalc
-from tests.geometry.local.checker import Checker
-from tests.geometry.local.sums import blocks_of
+from tests.prediction.local.checker import Checker
+from tests.prediction.local.sums import blocks_of
 
 ROWS = ("local-risk", "local-floor", "local-norm", "local-uniform")
 POWERS = {"l1": 1, "l2": 2, "linf": math.inf, "l1.5": 1.5, "l1.25": 1.25, "l4": 4, "l1.01": 1.01}

@@ -8,14 +8,14 @@ from functools import cached_property, lru_cache
 from boundcalc import defaults
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import Body, Feature, Geometry, Norm, Sampling, body_of
-from boundcalc.geometry.local.balance import Balance
-from boundcalc.geometry.local.bounds import LocalBounds
-from boundcalc.geometry.local.setting import Setting
 from boundcalc.model.problem import Instance
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, log_float, mp
+from boundcalc.prediction.fixed_point import FixedPoint
+from boundcalc.prediction.local.bounds import LocalBounds
+from boundcalc.prediction.local.setting import Setting
 
 _SAMPLING_SHARE = 0.01  # of δ, set aside for Monte Carlo estimates of the geometry
 # So many geometries hold together. A row rests on up to four, so the least of seven is a bound.
@@ -40,7 +40,7 @@ def _features(instance: Instance, body: Body) -> set[Feature]:
     return found
 
 
-class Survey:
+class GeometryCache:
     """`failure` is the part of δ that estimates take, and `delta` is what they leave.
 
     With `for_every_n`, the draws at all n together fail no more often than those at one.
@@ -63,7 +63,7 @@ class Survey:
         is_stateless = isinstance(self.body, Hashable) and not vars(self.body)
         self._may_keep = is_stateless and instance.spectrum.is_shared
         self._geometries: dict[tuple[Tail, bool], Geometry] = {}
-        self._balances: dict[Spectrum, Balance | ComputationError] = {}
+        self._fixed_points: dict[Spectrum, FixedPoint | ComputationError] = {}
         self._local_bounds: dict[Real, LocalBounds] = {}
 
     def geometry(self, tail: Tail, *, pilot: bool = False) -> Geometry:
@@ -74,16 +74,18 @@ class Survey:
             self._geometries[tail, pilot] = measure(self.body, tail, sampling)
         return self._geometries[tail, pilot]
 
-    def balance(self, spectrum: Spectrum) -> Balance:
+    def fixed_point(self, spectrum: Spectrum) -> FixedPoint:
         """It raises `Diverges` if the width, or the risk of w = 0, is infinite."""
-        if spectrum not in self._balances:
+        if spectrum not in self._fixed_points:
             instance, denoiser = self.instance, self.body.denoiser
             assert denoiser is not None
             try:
-                self._balances[spectrum] = Balance(spectrum, instance.n, instance.sigma, denoiser)
+                self._fixed_points[spectrum] = FixedPoint(
+                    spectrum, instance.n, instance.sigma, denoiser
+                )
             except ComputationError as error:  # kept, since each row would meet it again
-                self._balances[spectrum] = error
-        if isinstance(found := self._balances[spectrum], ComputationError):
+                self._fixed_points[spectrum] = error
+        if isinstance(found := self._fixed_points[spectrum], ComputationError):
             raise found
         return found
 
@@ -91,7 +93,7 @@ class Survey:
         """None where there is no interpolator."""
         instance = self.instance
         if delta not in self._local_bounds and instance.floor.rank >= instance.n:
-            setting = Setting(instance, self.balance(instance.floor))
+            setting = Setting(instance, self.fixed_point(instance.floor))
             self._local_bounds[delta] = LocalBounds(setting, delta, lambda: self.signal_norm)
         return self._local_bounds.get(delta)
 

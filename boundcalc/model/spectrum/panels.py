@@ -20,7 +20,16 @@ from boundcalc.expressions.quadrature import Exceedance, Logs, Panel, Power, shi
 from boundcalc.model.spectrum.listed import ListedSegment
 from boundcalc.model.spectrum.profiles import Constant, Formula, Listed
 from boundcalc.model.spectrum.segments import FlatSegment, FormulaSegment, Segment, square_sum
-from boundcalc.numerics.numbers import Count, Floats, Real, as_count, log_float, mp, real, wide
+from boundcalc.numerics.numbers import (
+    Count,
+    Floats,
+    Real,
+    as_count,
+    high_precision,
+    log_float,
+    mp,
+    real,
+)
 
 NOTHING = -1e300  # the logarithm of 0
 _NO_VARIANCE = -700.0
@@ -45,19 +54,19 @@ class Points(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Patch:
+class QuadraturePanel:
     """If it is all that lies beyond some coordinate, it has no coarse rule. It is then right only
     where that coordinate, its `edge`, is far too small to be fitted, and so `is_out_of_reach`."""
 
     points: Points
-    cut: Callable[[], list["Patch"]] | None = None
+    cut: Callable[[], list["QuadraturePanel"]] | None = None
     edge: Points | None = None
     is_out_of_reach: Callable[[float], bool] = lambda log_scale: True
     error: float = 0.0  # relative, of the sums that it stands for
 
 
 @dataclass(frozen=True)
-class Frame:
+class Units:
     """Units, and what the summands are like, so that floats can hold a spectrum of any size.
 
     Far below the unit of √λ, summands go like λ^`exponent`, or faster than any power if that is 0.
@@ -72,12 +81,12 @@ class Frame:
     @cached_property
     def log_variance(self) -> Real:
         nearest = log_float(self.variance)
-        return nearest if abs(nearest) < _HUGE else wide.log(self.variance)
+        return nearest if abs(nearest) < _HUGE else high_precision.log(self.variance)
 
     @cached_property
     def log_energy(self) -> Real:
         nearest = log_float(self.energy)
-        return nearest if abs(nearest) < _HUGE else wide.log(self.energy)
+        return nearest if abs(nearest) < _HUGE else high_precision.log(self.energy)
 
     @cached_property
     def log_dust(self) -> float:
@@ -103,7 +112,9 @@ class Frame:
         if (dust := self.is_dust(counts, deviations, signals)).any():
             if self.exponent:
                 power = Power(self.exponent)
-                origin = real(self.exponent, wide) * (self.log_variance + 2 * self.log_dust)
+                origin = real(self.exponent, high_precision) * (
+                    self.log_variance + 2 * self.log_dust
+                )
                 kept = np.where(
                     dust, shifted(power.log_terms(log_counts, log_values), origin), kept
                 )
@@ -131,7 +142,9 @@ class Frame:
                 log_count = max(mass - 2 * float(self.exponent) * self.log_dust, -1000)
             deviation = self.log_dust
         elif size > _HUGE and not self.exponent:
-            surplus = float(wide.log(count) - wide.mpf(self.variance) / value / 2)
+            surplus = float(
+                high_precision.log(count) - high_precision.mpf(self.variance) / value / 2
+            )
         is_apart = not self.rotates and (log_count != size or size > _HUGE)
         signal = NOTHING if is_apart or not energy else (log_energy - log_count) / 2
         log_heads = log_float(heads) if heads else NOTHING
@@ -173,28 +186,32 @@ def _rules(panel: Panel) -> Floats:
     return rules
 
 
-def _arrays(frame: Frame, logs: Floats, squares: Floats, heads: int) -> Iterator[Patch]:
+def _arrays(units: Units, logs: Floats, squares: Floats, heads: int) -> Iterator[QuadraturePanel]:
     with np.errstate(divide="ignore"):
         energies = np.maximum(logs + np.log(squares), NOTHING)
     for part, head in ((slice(heads), True), (slice(heads, None), False)):
         if size := len(logs[part]):
             zeros = np.zeros(size)
-            yield Patch(frame.points(zeros, logs[part], energies[part], head=head, rules=zeros))
+            yield QuadraturePanel(
+                units.points(zeros, logs[part], energies[part], head=head, rules=zeros)
+            )
 
 
-def _listed(frame: Frame, segment: ListedSegment, head: bool, panel: Panel) -> Patch:
+def _listed(units: Units, segment: ListedSegment, head: bool, panel: Panel) -> QuadraturePanel:
     nothing = np.full(len(panel.log_values), NOTHING)
-    points = frame.points(
+    points = units.points(
         panel.log_counts, panel.log_values, nothing, head=head, rules=_rules(panel)
     )
-    return Patch(points, lambda: [_listed(frame, segment, head, p) for p in segment.halves(panel)])
+    return QuadraturePanel(
+        points, lambda: [_listed(units, segment, head, p) for p in segment.halves(panel)]
+    )
 
 
 @dataclass(frozen=True)
 class _Formulas:
     """A variance and a signal of which at least one varies."""
 
-    frame: Frame
+    units: Units
     variance: Constant | Formula
     signal: Constant | Formula
     head: bool
@@ -205,20 +222,20 @@ class _Formulas:
             return None
         return tree.mul(self.variance.node, self.signal.squared().node)
 
-    def panel(self, first: Count, last: Count) -> Patch:
+    def panel(self, first: Count, last: Count) -> QuadraturePanel:
         panel = sums.panel_of(self.variance.node, first, last)
         energies: Logs = np.full(len(panel.log_values), NOTHING)
         if self.energy is not None:
             energies = sums.panel_of(self.energy, first, last).log_values
         logs = panel.log_counts, panel.log_values, energies
-        points = self.frame.points(*logs, head=self.head, rules=_rules(panel))
+        points = self.units.points(*logs, head=self.head, rules=_rules(panel))
         node = self.variance.node
-        return Patch(
+        return QuadraturePanel(
             points, lambda: [self.panel(p.first, p.last) for p in sums.cut_panel(node, panel)]
         )
 
-    def panels(self, first: Count, last: Count) -> list[Patch]:
-        exponent, level = self.frame.exponent, self.frame.log_variance - math.log(2)
+    def panels(self, first: Count, last: Count) -> list[QuadraturePanel]:
+        exponent, level = self.units.exponent, self.units.log_variance - math.log(2)
         summand = Power(exponent) if exponent else Exceedance(level)
         ends = sums.panel_ends(self.variance.node, first, last, summand)
         if self.energy is not None:
@@ -226,68 +243,70 @@ class _Formulas:
         edges = [first - 1, *sorted(ends)]
         return [self.panel(as_count(a + 1), b) for a, b in pairwise(edges)]
 
-    def falling(self, first: Count, last: Count) -> list[Patch]:
+    def falling(self, first: Count, last: Count) -> list[QuadraturePanel]:
         """Panels for a stretch of the range, and one patch for all that lies beyond them."""
         end = next(tail_bounds.starts(first * 2**16), None)
         if end is None:
             raise ComputationError("the variances fall too slowly for their sums to be bounded")
         if end >= last:
             return self.panels(first, last)
-        frame, node, beyond = self.frame, self.variance.node, as_count(end + 1)
+        units, node, beyond = self.units, self.variance.node, as_count(end + 1)
         edge = self.panel(end, end).points.where(np.arange(1))
         value = self.variance.at(end) if isinstance(self.variance, Formula) else node.leaf
-        value = max(value, frame.variance * mp.exp(2 * frame.log_dust))
+        value = max(value, units.variance * mp.exp(2 * units.log_dust))
         count, error = mp.one, 0.0
-        if frame.exponent:
-            mass = sums.power_sum(node, beyond, last, frame.exponent)
+        if units.exponent:
+            mass = sums.power_sum(node, beyond, last, units.exponent)
             count, error = (
-                max(mass.value / value ** real(frame.exponent), mp.exp(-1000)),
+                max(mass.value / value ** real(units.exponent), mp.exp(-1000)),
                 mass.error,
             )
         energy = mp.zero
         if self.energy is not None:
             found = sums.power_sum(self.energy, beyond, last, Fraction(1))
             energy, error = found.value, max(error, found.error)
-        points = frame.block(count, 0, value, energy if frame.rotates else 0, flat=False)
-        if energy and not frame.rotates:
-            log_energy = np.array([log_float(energy / frame.energy)])
+        points = units.block(count, 0, value, energy if units.rotates else 0, flat=False)
+        if energy and not units.rotates:
+            log_energy = np.array([log_float(energy / units.energy)])
             points = joined([points, _unlearnt(log_energy, np.zeros(1))])
             # All that signal may sit on one coordinate, which must still be too small to be fitted.
             edge = edge._replace(log_signals=np.maximum(edge.log_signals, log_energy / 2))
 
         def is_out_of_reach(log_scale: float) -> bool:
-            level = Exceedance(frame.log_variance + 2 * log_scale - math.log(2))
-            return bool(frame.exponent) or sums.cannot_exceed(
+            level = Exceedance(units.log_variance + 2 * log_scale - math.log(2))
+            return bool(units.exponent) or sums.cannot_exceed(
                 tail_bounds.envelope(node, end), level
             )
 
-        rest = Patch(points, partial(self.falling, beyond, last), edge, is_out_of_reach, error)
+        rest = QuadraturePanel(
+            points, partial(self.falling, beyond, last), edge, is_out_of_reach, error
+        )
         return [*self.panels(first, end), rest]
 
 
-def patches(frame: Frame, segment: Segment, heads: Count) -> Iterator[Patch]:
+def panels(units: Units, segment: Segment, heads: Count) -> Iterator[QuadraturePanel]:
     """Patches for a segment, whose `heads` largest variances are among the n largest of Σ."""
     count = segment.count
     if isinstance(segment, ListedSegment):
         if segment.squares is not None:
-            yield from _arrays(frame, segment.logs, segment.squares, heads)
+            yield from _arrays(units, segment.logs, segment.squares, heads)
             return
         for head, first, last in ((True, 1, heads), (False, heads + 1, count)):
-            yield from (_listed(frame, segment, head, p) for p in segment.panels(first, last))
+            yield from (_listed(units, segment, head, p) for p in segment.panels(first, last))
         return
     assert isinstance(segment, FlatSegment | FormulaSegment)
     signal = segment.signal
-    if isinstance(segment, FlatSegment) and (frame.rotates or signal.constant is not None):
+    if isinstance(segment, FlatSegment) and (units.rotates or signal.constant is not None):
         mass = square_sum(signal, 1, count)
-        block = frame.block(count, heads, segment.value, segment.value * mass.value, flat=True)
-        yield Patch(block, error=mass.error)
+        block = units.block(count, heads, segment.value, segment.value * mass.value, flat=True)
+        yield QuadraturePanel(block, error=mass.error)
         return
     variance = Constant(segment.value) if isinstance(segment, FlatSegment) else segment.variance
     if isinstance(signal, Listed):
         logs = np.full(count, log_float(segment.largest(0)))
-        yield from _arrays(frame, logs, signal.array**2, heads)
+        yield from _arrays(units, logs, signal.array**2, heads)
         return
-    top, rest = (_Formulas(frame, variance, signal, head) for head in (True, False))
+    top, rest = (_Formulas(units, variance, signal, head) for head in (True, False))
     if isinstance(segment, FlatSegment) or segment.rising:
         cut = as_count(count - heads)
         yield from rest.panels(1, cut) if cut else ()

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.denoisers.base import Denoiser, Moments, Sums
-from boundcalc.model.spectrum.patches import NOTHING, Points
+from boundcalc.model.spectrum.panels import NOTHING, Points
 from boundcalc.numerics.numbers import Floats, log_sum
 from boundcalc.numerics.search import root
+from boundcalc.prediction.denoisers.base import Denoiser, Moments, Sums
 
 # Each of the seven moments is factor·Sᵃ Rᵇ, plus another such term times μ². Then comes the loss.
 _FACTORS = np.log([1, 1, 1, 1e-300, 2, 2, 2, 1e-300, 1, 1, 1, 1, 4, 4])[:, None]

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boundcalc.geometry.denoisers.base import Moments
-from boundcalc.geometry.local.coordinates import UNDERFLOW
-from boundcalc.geometry.local.setting import Setting
-from boundcalc.model.spectrum.patches import Points
+from boundcalc.model.spectrum.panels import Points
 from boundcalc.numerics.numbers import Floats, Real
-from boundcalc.numerics.search import least_near, least_on, root
+from boundcalc.numerics.search import least_near, minimize_scalar, root
+from boundcalc.prediction.coordinates import UNDERFLOW
+from boundcalc.prediction.denoisers.base import Moments
+from boundcalc.prediction.local.setting import Setting
 
 _ROUNDING = 1e-14
 _HOPELESS = 1e200
@@ -140,7 +140,7 @@ class ExclusionSearch:
         tie = math.asinh(chi * math.sin(self._tie(pulls)) - size)
         places = first + 1e-3, first / 2, 0, 1.5, last - 1e-3, tie - 1e-3, tie, tie + 1e-3
         inner = [x for x in places if first < x < last]
-        best = least_on(cost, sorted({first, *inner, last}), 0.02)
+        best = minimize_scalar(cost, sorted({first, *inner, last}), 0.02)
         return -cost(best), math.asin(sine_at(best))
 
     def below(self) -> Exclusion | None:
@@ -164,9 +164,9 @@ class ExclusionSearch:
         s cos ϕ + α(χ̄ sin ϕ − ζ) ≥ (ν(LB² + Σ u*²L/(L − λ) − α²) + Σ λ/(L − λ)/ν)/2."""
         setting, chi, found = self.setting, self.setting.chi, self.setting.ceiling
         length, norm = self.ends[0].length, max(end.norm for end in self.ends)
-        margin, origin = 1e-12 + setting.instance.variance_error, setting.balance
+        margin, origin = 1e-12 + setting.instance.variance_error, setting.fixed_point
         largest = setting.instance.ceiling.split(0).largest / setting.scale**2
-        dust = math.exp(2 * (origin.frame.log_dust - origin.log_scale))
+        dust = math.exp(2 * (origin.units.log_dust - origin.log_scale))
         top = float(min(max(largest, dust), 1e200)) * (1 + 2 * margin)
         if top >= 1e200 or not norm < 1e50 or chi <= self.reserve:
             return None
@@ -204,7 +204,7 @@ class ExclusionSearch:
             return solved(pole, *terms(found.quick.points, pole).sum(axis=1).tolist())[0]
 
         places = np.linspace(-14, max(-math.log(top), 0) + 6, 7).tolist()
-        pole = top * (1 + math.exp(least_on(cost, places, 0.01)))
+        pole = top * (1 + math.exp(minimize_scalar(cost, places, 0.01)))
         log_scale = max(origin.log_scale + math.log(pole) / 2, found.least_scale)
         found.fit(lambda points: (terms(points, pole), 0.0), log_scale)
         summands, errors = found.totals(lambda points: (terms(points, pole), 0.0), log_scale)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.model.spectrum.patches import MOST_LOG_SIGNAL, NOTHING, Points
+from boundcalc.model.spectrum.panels import MOST_LOG_SIGNAL, NOTHING, Points
 from boundcalc.numerics.numbers import Floats
 from boundcalc.numerics.search import root
 
@@ -36,7 +36,7 @@ class Moments(NamedTuple):
 class Denoiser(ABC):
     p: float
     q: float  # the dual exponent
-    exponent: Fraction  # as in `Frame`
+    exponent: Fraction  # as in `Units`
     rotates = has_quadrature = False
     quick_points = 1000  # the most on which a search is quick
 

@@ -9,21 +9,21 @@ from boundcalc.expressions.sums import Diverges
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.numerics.quantiles import UPPER
-from boundcalc.theorems.site import Site
+from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.symbols import DECLARED
 
 
-class Scope:
+class SymbolValues:
     """The value of each symbol, computed when it is first asked for.
 
     Values are intervals, so every formula finds its own unfavourable end. Only a pilot on a Σ₂
     that is known exactly does with plain numbers.
     """
 
-    def __init__(self, site: Site, unsplit: "Scope | None" = None) -> None:
+    def __init__(self, site: SplitContext, unsplit: "SymbolValues | None" = None) -> None:
         self.site = site
         self._unsplit = unsplit  # has the values that are the same on every split
-        self._arithmetic = QUICK if site.pilot and site.survey.is_exact else INTERVALS
+        self._arithmetic = QUICK if site.pilot and site.geometry_cache.is_exact else INTERVALS
         self._values: dict[sympy.Symbol, Value] = {}
         self.computed: dict[sympy.Symbol, Real | Measured] = {}
         self.misses: dict[sympy.Basic, Real] = {}  # many results share a hypothesis
@@ -85,7 +85,7 @@ class Scope:
             return high
 
         def effect(end: Real) -> Real:
-            pinned = Scope(self.site)
+            pinned = SymbolValues(self.site)
             pinned.computed, pinned._values = self.computed, {symbol: INTERVALS.number(end)}
             try:
                 return side * pinned.end(bound, side)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import boundcalc
-from boundcalc.geometry.denoisers.base import Sums
-from boundcalc.geometry.denoisers.threshold import FewSums, _overshoots_of_one
-from boundcalc.geometry.survey import Survey
+from boundcalc.geometry.cache import GeometryCache
+from boundcalc.prediction.denoisers.base import Sums
+from boundcalc.prediction.denoisers.threshold import FewSums, _overshoots_of_one
 
 
 @pytest.mark.parametrize("a", [0, 0.7, 5.9, 6.01, 9, 40, 130.5, 1e4, 1e9])
@@ -33,12 +33,12 @@ def test_the_moments_of_an_overshoot_are_their_integrals(a):
 )
 def test_floats_and_arrays_give_the_same_sums(spectrum, signal):
     instance = boundcalc.problem(spectrum=spectrum, signal=signal, n=50, norm="l1").bind()
-    balance = Survey(instance).balance(instance.spectrum)
-    few = balance.coordinates.fine
+    fixed_point = GeometryCache(instance).fixed_point(instance.spectrum)
+    few = fixed_point.coordinates.fine
     assert isinstance(few, FewSums)
     arrays = Sums(few.denoiser, few.points)
-    step = arrays.step(balance.log_scale, balance.log_level)
+    step = arrays.step(fixed_point.log_scale, fixed_point.log_level)
     for shift, level in np.random.default_rng(0).uniform(-4, 4, (40, 2)).tolist():
         for fixed in (-1, math.log(64.5), math.inf):
-            place = balance.log_scale + step * shift, balance.log_level + level, fixed
+            place = fixed_point.log_scale + step * shift, fixed_point.log_level + level, fixed
             assert few.at(*place) == pytest.approx(arrays.at(*place), rel=1e-7, abs=1e-12)

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.denoisers.base import Moments
-from boundcalc.geometry.local.balance import Balance
-from boundcalc.geometry.local.coordinates import Coordinates, shifted_safely
 from boundcalc.model.problem import Instance
 from boundcalc.numerics.numbers import Real, mp
+from boundcalc.prediction.coordinates import Coordinates, shifted_safely
+from boundcalc.prediction.denoisers.base import Moments
+from boundcalc.prediction.fixed_point import FixedPoint
 
 _NOWHERE = Moments(*[math.nan] * 9)
 # How far each sum of the ℓ2 denoiser can rise, for each unit by which ΣS and ΣSθw*²/κ² can.
@@ -24,18 +24,18 @@ class Setting:
     The balance is that of Σ's floor. Only the ℓ2 denoiser may have a different ceiling.
     """
 
-    def __init__(self, instance: Instance, balance: Balance) -> None:
-        self.instance, self.balance, self.n = instance, balance, instance.n
-        self.p, self.q = balance.denoiser.p, balance.denoiser.q
+    def __init__(self, instance: Instance, fixed_point: FixedPoint) -> None:
+        self.instance, self.fixed_point, self.n = instance, fixed_point, instance.n
+        self.p, self.q = fixed_point.denoiser.p, fixed_point.denoiser.q
         self.is_exact = instance.floor is instance.ceiling and not instance.variance_error
-        self.level = balance.level(balance.log_level)
-        self.scale = mp.mpf(balance.scale(balance.log_scale))
-        self._floor = balance.coordinates
+        self.level = fixed_point.level(fixed_point.log_level)
+        self.scale = mp.mpf(fixed_point.scale(fixed_point.log_scale))
+        self._floor = fixed_point.coordinates
         with np.errstate(all="ignore"):
-            self._step = self._floor.quick.step(balance.log_scale, balance.log_level)
-        least = self._floor.least_bounded_scale(balance.log_scale, self._step)
+            self._step = self._floor.quick.step(fixed_point.log_scale, fixed_point.log_level)
+        least = self._floor.least_bounded_scale(fixed_point.log_scale, self._step)
         self.least_place = self.place(
-            max(least, self._floor.least_scale + 1e-6, balance.log_scale - 40)
+            max(least, self._floor.least_scale + 1e-6, fixed_point.log_scale - 40)
         )
         # The mean of χ with m degrees of freedom is at least √(m − ½).
         self.chi = math.sqrt(max(self.n - 1.5, 0)) * (1 - 1e-15)
@@ -45,18 +45,20 @@ class Setting:
         floor, instance = self._floor, self.instance
         if instance.floor is instance.ceiling:
             return floor
-        return Coordinates(instance.ceiling, self.n, floor.denoiser, floor.frame)
+        return Coordinates(instance.ceiling, self.n, floor.denoiser, floor.units)
 
     def log_scale(self, place: float) -> float:
         """log τ, less the balance's."""
         return self._step * math.sinh(min(max(place, self.least_place), 700))
 
     def place(self, log_scale: float) -> float:
-        return math.asinh((log_scale - self.balance.log_scale) / self._step)
+        return math.asinh((log_scale - self.fixed_point.log_scale) / self._step)
 
     def denoiser(self, place: float, level: float) -> tuple[float, float]:
         """log τ and log κ, in the frame's units."""
-        return self.balance.log_scale + self.log_scale(place), self.balance.log_level + level
+        return self.fixed_point.log_scale + self.log_scale(
+            place
+        ), self.fixed_point.log_level + level
 
     def relative(self, norm: Real) -> float:
         """A norm, in units of the balance's κ/τ."""

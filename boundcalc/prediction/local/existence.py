@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from scipy import special
 
-from boundcalc.geometry.denoisers.base import Moments
-from boundcalc.geometry.local.coordinates import ROUNDING
-from boundcalc.geometry.local.setting import Setting
 from boundcalc.numerics.numbers import Real, mp
-from boundcalc.numerics.search import least_on, root
+from boundcalc.numerics.search import minimize_scalar, root
+from boundcalc.prediction.coordinates import ROUNDING
+from boundcalc.prediction.denoisers.base import Moments
+from boundcalc.prediction.local.setting import Setting
 
 _FIXED = (-1.0, math.log(64.5), math.inf)  # no flat block, the small ones, or all
 _LEFT_OVER = [(p, -float(special.ndtri(p))) for p in (0.5, 0.42, 0.35, 0.28, 0.2, 0.12, 0.05, 0.01)]
@@ -133,14 +133,14 @@ class ExistenceSearch:
         place = -min(2 / math.sqrt(self.setting.n), 0.3)
         if guess and guess.denoiser:
             place = self.setting.place(guess.denoiser[0])
-            self._levels[place] = guess.denoiser[1] - self.setting.balance.log_level
+            self._levels[place] = guess.denoiser[1] - self.setting.fixed_point.log_level
         place = min(place, -1e-9)
         places = [place / 1.3, place]
         while cost(places[-1]) <= cost(places[-2]) and places[-1] > self.setting.least_place:
             places.append(max(places[-1] * 1.5 ** (len(places) / 2), self.setting.least_place))
         while cost(places[0]) < cost(places[1]) and places[0] < -1e-9:
             places.insert(0, places[0] / 3)
-        best = least_on(cost, places[::-1], 1e-3 * abs(min(places, key=cost)))
+        best = minimize_scalar(cost, places[::-1], 1e-3 * abs(min(places, key=cost)))
         return best if cost(best) < math.inf else None
 
     def certificate(self, guess: Existence | None = None) -> Existence | None:
@@ -162,7 +162,7 @@ class ExistenceSearch:
             return None
         denoiser = setting.denoiser(place, level)
         squares = found.squares + _strays(found.squares_variance, self._shares.squares)
-        norm = setting.balance.norm(*denoiser, self._penalty(found)) * (1 + 3 * ROUNDING)
+        norm = setting.fixed_point.norm(*denoiser, self._penalty(found)) * (1 + 3 * ROUNDING)
         distance = setting.level * math.exp(level) * math.sqrt(squares) * (1 + 1e-13)
         return (
             Existence(self.length, norm, distance, denoiser, self._shares)

@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.denoisers.base import Denoiser, Sums
-from boundcalc.geometry.local.coordinates import Coordinates, frame_for
-from boundcalc.model.spectrum.patches import NOTHING
+from boundcalc.model.spectrum.panels import NOTHING
 from boundcalc.model.spectrum.whole import Spectrum
-from boundcalc.numerics.numbers import Real, log_float, mp, wide
-from boundcalc.numerics.search import least_on
+from boundcalc.numerics.numbers import Real, high_precision, log_float, mp
+from boundcalc.numerics.search import minimize_scalar
+from boundcalc.prediction.coordinates import Coordinates, units_for
+from boundcalc.prediction.denoisers.base import Denoiser, Sums
 
 _LEAST_SQUARES = -20.0  # a log τ at which nothing is shrunk, in units of the least √λ
 _TOO_CLOSE = "the directions of Σ that matter are too close to n in number for floats to tell"
 
 
-class Balance:
+class FixedPoint:
     """`log_scale` and `log_level` are log τ and log κ, in the units of the coordinates' frame.
 
     Where the rank is at most n nothing balances, and they are those of least squares.
@@ -25,9 +25,9 @@ class Balance:
 
     def __init__(self, spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser) -> None:
         self.n, self.sigma, self.denoiser, self.rank = n, sigma, denoiser, spectrum.rank
-        self.frame = frame_for(spectrum, n, sigma, denoiser)
-        self.coordinates = Coordinates(spectrum, n, denoiser, self.frame)
-        self.log_noise = log_float(sigma**2 / self.frame.energy) / 2 if sigma else -math.inf
+        self.units = units_for(spectrum, n, sigma, denoiser)
+        self.coordinates = Coordinates(spectrum, n, denoiser, self.units)
+        self.log_noise = log_float(sigma**2 / self.units.energy) / 2 if sigma else -math.inf
         self.log_scale, self.log_level = 0.0, 0.0
         self.recovers = not sigma and (self.rank <= n or not spectrum.signal_energy)
         if self.rank <= n and sigma:
@@ -80,11 +80,11 @@ class Balance:
 
     def level(self, log_level: float) -> Real:
         """κ."""
-        return mp.sqrt(self.frame.energy) * mp.exp(log_level)
+        return mp.sqrt(self.units.energy) * mp.exp(log_level)
 
     def scale(self, log_scale: float) -> Real:
         """τ, with all the digits that a huge block needs."""
-        return wide.sqrt(self.frame.variance) * wide.exp(log_scale)
+        return high_precision.sqrt(self.units.variance) * high_precision.exp(log_scale)
 
     def norm(self, log_scale: float, log_level: float, penalty: float) -> Real:
         return (
@@ -93,7 +93,7 @@ class Balance:
 
     def _excess(self, sums: Sums, log_scale: float, log_level: float) -> Real:
         log_squares = sums.log_squares(log_scale, log_level)
-        return self.frame.energy * mp.exp(2 * log_level + log_squares)
+        return self.units.energy * mp.exp(2 * log_level + log_squares)
 
     @cached_property
     def excess(self) -> Real:
@@ -155,12 +155,12 @@ class Balance:
         with np.errstate(all="ignore"):
             step = found.quick.step(start, self.log_level) / 4
             places = np.linspace(0, math.log1p(reach / step), 12).tolist()
-            best = least_on(lambda x: cost(found.quick, x), [0, 1e-3, *places[1:]], 1e-4)
+            best = minimize_scalar(lambda x: cost(found.quick, x), [0, 1e-3, *places[1:]], 1e-4)
             cost(found.quick, best)
             log_scale = start + step * math.expm1(best)
             is_cut = found.fit(found.denoised(log_scale, levels[-1]), log_scale)
             # The minimum is flat, so a place that is nearly right gives a value that is.
             if (is_cut or found.is_rough) and not self.denoiser.has_quadrature:
                 near = [max(best + shift, 0) for shift in (-0.3, 0, 0.3)]
-                best = least_on(lambda x: cost(found.fine, x), near, 1e-3)
-            return min(self.frame.energy * mp.exp(cost(found.fine, best)), self.excess)
+                best = minimize_scalar(lambda x: cost(found.fine, x), near, 1e-3)
+            return min(self.units.energy * mp.exp(cost(found.fine, best)), self.excess)

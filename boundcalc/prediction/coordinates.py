@@ -11,19 +11,19 @@ from boundcalc.errors import ComputationError
 from boundcalc.expressions.growth import LOG
 from boundcalc.expressions.sums import Diverges
 from boundcalc.expressions.tail_bounds import envelope
-from boundcalc.geometry.denoisers.base import Denoiser, Moments, Sums
-from boundcalc.model.spectrum.patches import NOTHING, Frame, Points, joined, patches
+from boundcalc.model.spectrum.panels import NOTHING, Points, Units, joined, panels
 from boundcalc.model.spectrum.segments import FormulaSegment
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import Spectrum
-from boundcalc.numerics.numbers import Floats, Real, mp, real, wide
+from boundcalc.numerics.numbers import Floats, Real, high_precision, mp, real
+from boundcalc.prediction.denoisers.base import Denoiser, Moments, Sums
 
 Terms = Callable[[Points], tuple[Floats, Floats | float]]  # rows of summands, and their errors
 
 ROUNDING = 1e-12  # of any sum: logarithms of up to 500 lose three of a float's digits
 UNDERFLOW = 1e-290  # and what it may have lost outright
 _TOLERANCE = np.array([1e-11] * 4 + [1e-6] * 3)
-_MOST_ROUNDS, _MOST_PATCHES = 60, 600
+_MOST_ROUNDS, _MOST_PANELS = 60, 600
 # The side on which each of the seven sums errs safely, for every certificate.
 _SAFE_SIDES = np.array([-1, 1, 1, -1, 1, 1, 1])
 
@@ -42,11 +42,11 @@ def _threshold(tail: Tail) -> Real:
         if left == mp.inf and (top == mp.inf or not isinstance(segment, FormulaSegment)):
             raise Diverges
         for size in sizes:
-            best = max(best, 2 * wide.log(size + 1) * segment.largest(skip + size - 1))
+            best = max(best, 2 * high_precision.log(size + 1) * segment.largest(skip + size - 1))
     return best
 
 
-def frame_for(spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser) -> Frame:
+def units_for(spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser) -> Units:
     """Units near the scale and the noise level at which n samples are fitted, or `Diverges`."""
     exponent = denoiser.exponent
     if spectrum.rank <= n:
@@ -60,7 +60,7 @@ def frame_for(spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser) -> Fr
     energy = (sigma**2 + spectrum.signal_energy) / n
     if mp.inf in (variance, energy):
         raise Diverges
-    return Frame(variance, energy or mp.one, exponent, denoiser.rotates)
+    return Units(variance, energy or mp.one, exponent, denoiser.rotates)
 
 
 def _thinned(points: Points, most: int, exponent: Fraction) -> Points:
@@ -95,20 +95,20 @@ def _thinned(points: Points, most: int, exponent: Fraction) -> Points:
 
 
 class Coordinates:
-    def __init__(self, spectrum: Spectrum, n: int, denoiser: Denoiser, frame: Frame) -> None:
-        self.n, self.denoiser, self.frame = n, denoiser, frame
+    def __init__(self, spectrum: Spectrum, n: int, denoiser: Denoiser, units: Units) -> None:
+        self.n, self.denoiser, self.units = n, denoiser, units
         heads = spectrum.split(int(min(n, spectrum.rank))).skips
         pairs = zip(spectrum.segments, heads, strict=True)
-        self._patches = [patch for pair in pairs for patch in patches(frame, *pair)]
+        self._panels = [panel for pair in pairs for panel in panels(units, *pair)]
         # At a lower scale, the variances that the frame merged as dust might start to be fitted.
-        self.least_scale = frame.log_dust + (
-            50 / denoiser.q + math.log(denoiser.q) / 2 + 2 if frame.exponent else 200
+        self.least_scale = units.log_dust + (
+            50 / denoiser.q + math.log(denoiser.q) / 2 + 2 if units.exponent else 200
         )
 
     @cached_property
     def points(self) -> Points:
         """Of both rules."""
-        return joined([patch.points for patch in self._patches])
+        return joined([panel.points for panel in self._panels])
 
     @cached_property
     def fine(self) -> Sums:
@@ -120,7 +120,7 @@ class Coordinates:
     def quick(self) -> Sums:
         points, most = self.fine.points, self.denoiser.quick_points
         if len(points.rules) > most:
-            points = _thinned(points, most, self.frame.exponent)
+            points = _thinned(points, most, self.units.exponent)
         return self.denoiser.sums(points)
 
     @property
@@ -130,36 +130,36 @@ class Coordinates:
 
     def least_bounded_scale(self, start: float, step: float) -> float:
         """The least log τ below `start` at which what lies beyond the panels is still bounded."""
-        far = [patch for patch in self._patches if patch.edge is not None]
+        far = [panel for panel in self._panels if panel.edge is not None]
         for lower in (step * (2.0**power) for power in range(6, -12, -1)):
-            if all(patch.is_out_of_reach(start - lower) for patch in far):
+            if all(panel.is_out_of_reach(start - lower) for panel in far):
                 return self.least_scale if lower == 64 * step else start - lower
         return start
 
     def _summed(self, terms: Terms, log_scale: float) -> tuple[Floats, Floats, Floats]:
         """The fine rule's summands, then by patch the errors that cuts lower, and the others."""
-        points, parts = self.points, self._patches
+        points, parts = self.points, self._panels
         found, errors = terms(points)
-        starts = np.cumsum([0, *(len(patch.points.rules) for patch in parts[:-1])])
+        starts = np.cumsum([0, *(len(panel.points.rules) for panel in parts[:-1])])
         gaps: Floats = abs(np.add.reduceat(found * points.rules, starts, axis=1))
         fine = points.rules >= 0
         sizes = np.add.reduceat(abs(found) * fine, starts, axis=1)
-        for place, patch in enumerate(parts):
-            if patch.edge is not None:
+        for place, panel in enumerate(parts):
+            if panel.edge is not None:
                 # The first row is how far a coordinate is fitted, and no later one is fitted more.
-                load = 10 * float(terms(patch.edge)[0][0, 0])
-                is_safe = load < 1e-6 and patch.is_out_of_reach(log_scale)
+                load = 10 * float(terms(panel.edge)[0][0, 0])
+                is_safe = load < 1e-6 and panel.is_out_of_reach(log_scale)
                 gaps[:, place] = load * sizes[:, place].max() if is_safe else np.inf
         logs = np.where(np.isnan(points.surpluses), abs(points.log_counts), 0)
         noise = np.add.reduceat(
             (abs(found) * (ROUNDING + 1e-15 * logs) + errors) * fine, starts, axis=1
         )
-        return found[:, fine], gaps, noise + sizes * [patch.error for patch in parts]
+        return found[:, fine], gaps, noise + sizes * [panel.error for panel in parts]
 
     def fit(self, terms: Terms, log_scale: float, *, extensions: int = 8) -> bool:
         """Cuts patches until these sums are accurate, or it has reached out that many times.
         It tells whether anything was cut."""
-        if all(patch.cut is None for patch in self._patches):
+        if all(panel.cut is None for panel in self._panels):
             return False
         for rounds in range(_MOST_ROUNDS):
             found, gaps, noise = self._summed(terms, log_scale)
@@ -170,16 +170,16 @@ class Coordinates:
             # While there is no bound on what lies beyond, other cuts would be wasted.
             limits = 1e300 if np.isinf(gaps).any() else allowed[:, None] + 4 * noise
             rough = list(np.any(gaps > limits, axis=0))
-            pairs = list(zip(self._patches, rough, strict=True))
-            extensions -= any(is_rough and patch.edge is not None for patch, is_rough in pairs)
+            pairs = list(zip(self._panels, rough, strict=True))
+            extensions -= any(is_rough and panel.edge is not None for panel, is_rough in pairs)
             if not any(rough) or extensions < 0:
                 return rounds > 0
-            self._patches = [
+            self._panels = [
                 part for p, is_rough in pairs for part in (p.cut() if is_rough and p.cut else [p])
             ]
             for name in ("points", "fine", "quick"):
                 vars(self).pop(name, None)
-            if len(self._patches) > _MOST_PATCHES:
+            if len(self._panels) > _MOST_PANELS:
                 break
         raise ComputationError("a sum over a varying block did not reach its accuracy")
 

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from boundcalc.geometry.local.exclusion import End, Exclusion, ExclusionSearch
-from boundcalc.geometry.local.existence import Existence, ExistenceSearch
-from boundcalc.geometry.local.setting import Setting
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import Real, log_float, mp, wide
+from boundcalc.numerics.numbers import Real, high_precision, log_float, mp
 from boundcalc.numerics.quantiles import LOWER, UPPER, normal_upper
+from boundcalc.prediction.local.exclusion import End, Exclusion, ExclusionSearch
+from boundcalc.prediction.local.existence import Existence, ExistenceSearch
+from boundcalc.prediction.local.setting import Setting
 
 NONE_FOUND = Measured(mp.inf, "no certificate was found")
 
@@ -43,7 +43,10 @@ class LocalBounds:
         found = []
         if not length and (norm := self._signal_norm().ends[1]) < mp.inf:
             found.append(Existence(length, norm, mp.zero))
-        if self.setting.instance.floor.rank > self.setting.n and not self.setting.balance.recovers:
+        if (
+            self.setting.instance.floor.rank > self.setting.n
+            and not self.setting.fixed_point.recovers
+        ):
             with np.errstate(all="ignore"):
                 denoised = ExistenceSearch(self.setting, length, _reserve(level)).certificate(
                     self._last
@@ -73,10 +76,10 @@ class LocalBounds:
         return ExclusionSearch(setting, ends, _reserve(self._level))
 
     def _denoiser(self, log_scale: float, log_level: float) -> dict[str, object]:
-        balance = self.setting.balance
+        fixed_point = self.setting.fixed_point
         digits = 20 + max(0, -int(math.log10(abs(self.setting.log_scale(1)))))
-        scale = wide.nstr(balance.scale(log_scale), digits)
-        return {"scale": scale, "noise_level": balance.level(log_level)}
+        scale = high_precision.nstr(fixed_point.scale(log_scale), digits)
+        return {"scale": scale, "noise_level": fixed_point.level(log_level)}
 
     def _certified(
         self,

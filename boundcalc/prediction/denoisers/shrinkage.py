@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.denoisers.base import Denoiser, signals
-from boundcalc.model.spectrum.patches import Points
+from boundcalc.model.spectrum.panels import Points
 from boundcalc.numerics.numbers import Floats
+from boundcalc.prediction.denoisers.base import Denoiser, signals
 
 _CHUNK = 64  # points at a time
 _RULES = {order: np.polynomial.legendre.leggauss(order) for order in (5, 10, 13)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tests.geometry.local.sums import NAMES, mp, sums
+from tests.prediction.local.sums import NAMES, mp, sums
 
 ROUNDING = 1e-14  # of this module's own sums, a hundredth of the least margin that boundcalc leaves
 

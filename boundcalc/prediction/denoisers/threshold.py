@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import special
 
-from boundcalc.geometry.denoisers.base import Denoiser, Moments, Sums, require_moderate, signals
-from boundcalc.model.spectrum.patches import Points
+from boundcalc.model.spectrum.panels import Points
 from boundcalc.numerics.numbers import Floats
+from boundcalc.prediction.denoisers.base import Denoiser, Moments, Sums, require_moderate, signals
 
 Values: TypeAlias = Any  # a float for one point, or an array for many
 

@@ -6,9 +6,9 @@ import os
 import numpy as np
 import pytest
 
-from tests.geometry.local.checker import Refuted
-from tests.geometry.local.problems import ROWS, checker_of, local_rows, seeded
-from tests.geometry.local.sums import listed, mp
+from tests.prediction.local.checker import Refuted
+from tests.prediction.local.problems import ROWS, checker_of, local_rows, seeded
+from tests.prediction.local.sums import listed, mp
 
 SEEDS = int(os.environ.get("LOCAL_SEEDS", "0"))
 SAMPLE = (2, 3, 6, 12, 16, 19, 20, 21, 29, 34, 44, 46, 58, 60, 71, 79, 144, 356)

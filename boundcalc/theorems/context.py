@@ -8,7 +8,7 @@ from typing import Protocol
 
 from boundcalc import defaults
 from boundcalc.geometry.base import Geometry
-from boundcalc.geometry.survey import Survey
+from boundcalc.geometry.cache import GeometryCache
 from boundcalc.model.problem import Instance
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp, real
@@ -33,11 +33,11 @@ class OtherResults(Protocol):
 
 
 @dataclass(frozen=True)
-class Site:
+class SplitContext:
     """A `pilot` site serves to choose among splits and forms. It may give the same bounds more
     cheaply, or estimates of them where they are sampled."""
 
-    survey: Survey
+    geometry_cache: GeometryCache
     k: int
     others: OtherResults
     constants: Constants
@@ -46,21 +46,21 @@ class Site:
 
     @property
     def instance(self) -> Instance:
-        return self.survey.instance
+        return self.geometry_cache.instance
 
     @property
     def delta(self) -> Real:
-        return self.survey.delta * real(self.share)
+        return self.geometry_cache.delta * real(self.share)
 
     @cached_property
     def floor(self) -> Geometry:
         """Of what Σ₂ surely holds, which is all that an interpolator may be built from."""
-        return self.survey.geometry(self.instance.floor.split(self.k), pilot=self.pilot)
+        return self.geometry_cache.geometry(self.instance.floor.split(self.k), pilot=self.pilot)
 
     @cached_property
     def ceiling(self) -> Geometry:
         """Of all that Σ₂ may hold, which is what an interpolator may err on."""
-        return self.survey.geometry(self.instance.ceiling.split(self.k), pilot=self.pilot)
+        return self.geometry_cache.geometry(self.instance.ceiling.split(self.k), pilot=self.pilot)
 
     def either(self, measure: Callable[[Geometry], Measured]) -> Measured:
         """A quantity of Σ₂, with ends that hold both its floor's value and its ceiling's."""

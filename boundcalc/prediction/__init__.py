@@ -1,0 +1,1 @@
+"""The predicted risk, and the guarantees that are built around it."""
