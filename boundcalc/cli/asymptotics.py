@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from boundcalc.cli.options import Output, ProblemOptions, option
+from boundcalc.cli.options import Output, option
 from boundcalc.cli.plotting import PlotFile, check_plot_file, emit_with_plot
+from boundcalc.cli.problem_options import ProblemOptions
 from boundcalc.cli.running import long_run, stop_status
 from boundcalc.errors import InputError
 

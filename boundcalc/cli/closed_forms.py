@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from boundcalc.cli.options import Output, ProblemOptions, option
+from boundcalc.cli.options import Output, option
+from boundcalc.cli.problem_options import ProblemOptions
 
 
 def formula(

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from boundcalc.cli.options import BoundOptions, Budget, Output, ProblemOptions, given, option
+from boundcalc.cli.options import BoundOptions, Budget, Output, given, option
+from boundcalc.cli.problem_options import ProblemOptions
 
 
 def evaluate(

@@ -1,6 +1,7 @@
 """`predict`."""
 
-from boundcalc.cli.options import Output, ProblemOptions
+from boundcalc.cli.options import Output
+from boundcalc.cli.problem_options import ProblemOptions
 
 
 def predict(stated: ProblemOptions, output: Output) -> None:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from boundcalc.cli.options import BoundOptions, Output, ProblemOptions, given, option
+from boundcalc.cli.options import BoundOptions, Output, given, option
 from boundcalc.cli.plotting import PlotFile, check_plot_file, emit_with_plot
+from boundcalc.cli.problem_options import ProblemOptions
 from boundcalc.cli.running import Jobs, Scheduler, Seed, TrialCount, long_run, stop_status
 from boundcalc.errors import InputError
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from boundcalc.cli.options import BoundOptions, Output, ProblemOptions, Text, given, option
+from boundcalc.cli.options import BoundOptions, Output, Text, given, option
+from boundcalc.cli.problem_options import ProblemOptions
 from boundcalc.cli.running import progress_bar
 
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from boundcalc.cli.options import BoundOptions, Output, ProblemOptions, given, option
+from boundcalc.cli.options import BoundOptions, Output, given, option
 from boundcalc.cli.plotting import PlotFile, check_plot_file, emit_with_plot
+from boundcalc.cli.problem_options import ProblemOptions
 from boundcalc.cli.running import Jobs, Scheduler, Seed, TrialCount, long_run, stop_status
 from boundcalc.errors import BoundcalcError, InputError
 from boundcalc.report.document import printable

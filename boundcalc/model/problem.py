@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 from boundcalc.errors import InputError, did_you_mean
@@ -50,7 +51,7 @@ class Problem:
     """The statement: expressions in n and named parameters. `boundcalc.problem` builds one.
 
     `split` is None for the automatic choice. `defaults` names the fields that nobody gave.
-    `features` is how many coordinates are fitted, if not all.
+    `features` is how many coordinates are fitted, if not all. `files` are those that were read.
     """
 
     body: Named
@@ -68,6 +69,7 @@ class Problem:
     noise: Noise = field(default_factory=Noise)
     features: Expression | None = None
     observations: Observations | None = None
+    files: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         shown = self.texts() | {"parameters": {k: v.text for k, v in self.parameters.items()}}
