@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from os import PathLike
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,7 +28,7 @@ from boundcalc.inputs import arrays
 from boundcalc.inputs.choices import FILE_KEYS, Choices, by_file, choices_from
 from boundcalc.inputs.recipes import Recipe, load_recipe
 from boundcalc.inputs.responses import Regression, Response, read_regression
-from boundcalc.inputs.tables import Source
+from boundcalc.inputs.tables import Source, path_and_part
 from boundcalc.model.covariance.given import Covariance, Numbers
 from boundcalc.model.covariance.toeplitz import Toeplitz
 from boundcalc.model.fitted import FEATURES_NOTE
@@ -72,6 +73,16 @@ def _merged(recipe: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, 
 
 def _files(settings: Mapping[str, Any]) -> list[str]:
     return [key for key in FILE_KEYS if key in settings]
+
+
+def _paths(recipe: Recipe | None, settings: Mapping[str, Any]) -> tuple[Path, ...]:
+    """Every file that is read. The paths are absolute, as the working directory may change."""
+    sources = [settings[key] for key in _files(settings)]
+    sources += [
+        settings[key] for key in ("signal", "response") if isinstance(settings.get(key), PathLike)
+    ]
+    paths = [path_and_part(source)[0] for source in sources if isinstance(source, str | PathLike)]
+    return tuple(path.absolute() for path in ([recipe.path] if recipe else []) + paths)
 
 
 def _choices(
@@ -269,6 +280,7 @@ def problem(
         if "features" in settings
         else None,
         observations=regression.observations if regression else None,
+        files=_paths(stored, settings),
     )
     # An option may replace the only expression that used one of the recipe's parameters.
     if stored and not options.keys().isdisjoint({*_GROUPS["spectrum"], *stored.settings}):

@@ -6,8 +6,6 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from importlib import resources
-from importlib.resources.abc import Traversable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,6 +20,7 @@ _NUMBER_KEYS = ("n", "d", "sigma", "delta", "ball", "split", "features", "toepli
 _OTHER_KEYS = ("noise", "response", "simplex", "header", "drop", "parameters", "format")
 _KEYS = (*_TEXT_KEYS, *_NUMBER_KEYS, *_OTHER_KEYS)
 _SPELLINGS = {"B": "ball", "signal-file": "signal_file"}  # as the options spell them
+_BUILT_IN_FOLDER = Path(__file__).parents[1] / "recipes"
 _FORMAT = 1
 _MOST_BYTES = 10**6
 _MOST_PARAMETERS = 1000
@@ -42,6 +41,7 @@ class Recipe(Renderable):
     settings: Mapping[str, Any]
     parameters: Mapping[str, str]
     text: str
+    path: Path
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,9 +51,8 @@ class Recipes(Renderable):
     recipes: tuple[Recipe, ...]
 
 
-def _built_in() -> dict[str, Traversable]:
-    files = resources.files("boundcalc.recipes").iterdir()
-    return {file.name.removesuffix(".toml"): file for file in files if file.name.endswith(".toml")}
+def _built_in() -> dict[str, Path]:
+    return {path.stem: path for path in _BUILT_IN_FOLDER.glob("*.toml")}
 
 
 def _expression(value: object, key: str, name: str) -> str:
@@ -101,7 +100,7 @@ def _culprit(text: str, cause: Exception) -> str:
     return f", in {quoted(line)}" + needs_quotes * '. Text and expressions need quotes: n = "10^6"'
 
 
-def _parse(text: str, name: str, folder: Path) -> Recipe:
+def _parse(text: str, name: str, path: Path) -> Recipe:
     if _ENDLESS_KEY.search(text):
         raise InputError(f"{name} has a key of over 100 parts, and is no recipe")
     try:
@@ -129,7 +128,7 @@ def _parse(text: str, name: str, folder: Path) -> Recipe:
         choice = key in ("header", "drop") and isinstance(value, bool | list | dict)
         if choice or key in {*_TEXT_KEYS, "n", "ball", "split"}:
             raise InputError(f"{name}: {key} stands below [parameters]; move it above that line")
-    settings = {key: _setting(key, value, name, folder) for key, value in table.items()}
+    settings = {key: _setting(key, value, name, path.parent) for key, value in table.items()}
     if not settings.keys() - {"description", "source"}:
         raise InputError(f"{name} states no problem. It needs a key such as spectrum")
     return Recipe(
@@ -139,6 +138,7 @@ def _parse(text: str, name: str, folder: Path) -> Recipe:
         settings=settings,
         parameters={key: _expression(value, key, name) for key, value in parameters.items()},
         text=text,
+        path=path,
     )
 
 
@@ -151,7 +151,7 @@ def load_recipe(recipe: str | PathLike[str]) -> Recipe:
         )
     built_in = _built_in()
     if isinstance(recipe, str) and recipe in built_in:
-        return _parse(built_in[recipe].read_text(encoding="utf-8"), recipe, Path())
+        return _parse(built_in[recipe].read_text(encoding="utf-8"), recipe, built_in[recipe])
     path = Path(os.path.expanduser(os.fsdecode(recipe)))
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -167,7 +167,7 @@ def load_recipe(recipe: str | PathLike[str]) -> Recipe:
         raise InputError(f"there is no recipe {str(recipe)!r}. {hint}") from None
     if len(text) > _MOST_BYTES:
         raise InputError(f"{path} is too large for a recipe: the limit is 1 MB")
-    return _parse(text, str(path), path.parent)
+    return _parse(text, str(path), path)
 
 
 def list_recipes() -> Recipes:

@@ -27,6 +27,13 @@ from boundcalc.inputs.text_tables import read_text
 Source = str | os.PathLike[str] | ArrayLike  # which takes in lists and data frames
 
 
+def path_and_part(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """Splits `FILE:NAME`, for the formats that hold several arrays or sheets."""
+    text = os.fsdecode(source)
+    named = re.fullmatch(r"(.*\.(?:npz|mat|xls[xm])):([^/\\]+)", text, re.I)
+    return Path(os.path.expanduser(named[1] if named else text)), named[2] if named else None
+
+
 def read_table(
     source: Source,
     *,
@@ -38,14 +45,12 @@ def read_table(
     """Reads `source`, which messages call `name` unless it is a file."""
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source, Request(name, choices, square, vector))
-    text = os.fsdecode(source)
-    part = re.fullmatch(r"(.*\.(?:npz|mat|xls[xm])):([^/\\]+)", text, re.I)
-    path = Path(os.path.expanduser(part[1] if part else text))
+    path, part = path_and_part(source)
     request = Request(path.name, choices, square, vector)
     try:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-            table = _from_file(file, path, part[2] if part else None, request)
+            table = _from_file(file, path, part, request)
     except (InputError, MemoryError):
         raise
     except csv.Error as error:

@@ -32,3 +32,12 @@ def test_a_plain_meaning_works():
     assert boundcalc.problem(boundcalc.load_recipe("spiked")).recipe == "spiked"
     assert boundcalc.problem(d=np.int64(7), n=3).bind().spectrum.rank == 7
     assert boundcalc.problem(eigenvalues=range(1, 4)).spectrum.variances.tolist() == [1, 2, 3]
+
+
+def test_a_problem_lists_every_file_that_it_read(tmp_path):
+    np.savez(tmp_path / "both.npz", variances=[3.0, 2, 1], weights=[1.0, 0, 0])
+    (signal := tmp_path / "w.txt").write_text("1\n0.5\n0\n")
+    (recipe := tmp_path / "mine.toml").write_text('eigenvalues = "both.npz:variances"')
+    stated = boundcalc.problem(recipe, signal=signal)
+    assert set(stated.files) == {recipe, tmp_path / "both.npz", signal}
+    assert boundcalc.problem(eigenvalues=[1, 2]).files == ()
