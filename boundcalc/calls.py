@@ -156,4 +156,4 @@ class RowsById(Generic[Row]):
         return iter(self._rows().values())
 
     def __len__(self) -> int:
-        return len(self._rows())
+        return sum(1 for _ in self)  # a subclass may iterate over only some of its rows

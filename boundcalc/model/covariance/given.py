@@ -5,15 +5,25 @@ only between two ends, and a guarantee takes whichever is the worse for it.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from boundcalc.errors import InputError
 from boundcalc.model.spectrum.profiles import Blocks, listed_blocks
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 
 _NEGLIGIBLE = 1e-6
+
+
+@dataclass(frozen=True)
+class SampleLimit:
+    """The numbers of samples from `first` to `last` are refused, with this message."""
+
+    first: float
+    last: float
+    message: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +36,17 @@ class Covariance(ABC):
     dimension: int
     label: str
     notes: tuple[str, ...]
+    limits: tuple[SampleLimit, ...] = field(default=(), kw_only=True)
 
     @abstractmethod
     def having(self, variances: np.ndarray, signal: Blocks) -> Spectrum:
         """Σ with these in the place of its variances."""
+
+    def check_samples(self, n: int) -> None:
+        """Refuses an n at which the input does not tell what Σ is."""
+        for limit in self.limits:
+            if limit.first <= n <= limit.last:
+                raise InputError(limit.message)
 
     def _total(self, values: np.ndarray) -> float:
         return float(values.sum())
@@ -84,3 +101,7 @@ class Numbers:
     values: np.ndarray
     label: str
     notes: tuple[str, ...]
+
+    def blocks(self) -> Blocks:
+        """A vector, as the blocks of a signal."""
+        return listed_blocks(self.values)
