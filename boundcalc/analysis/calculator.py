@@ -14,18 +14,22 @@ from boundcalc.analysis.split_search import HOPELESS, SplitScore, best_split
 from boundcalc.analysis.symbol_values import SymbolValues
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed
-from boundcalc.geometry.base import Feature
 from boundcalc.geometry.cache import GeometryCache
-from boundcalc.model.problem import Instance
+from boundcalc.model.instance import Instance
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum
 from boundcalc.numerics.numbers import EXACT_COUNT, Real
 from boundcalc.theorems import catalog, quantities
 from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.context import Constants, SplitContext
+from boundcalc.theorems.requirements import GAUSSIAN_NOISE
 from boundcalc.theorems.symbols import DECLARED
 
 WHOLE = Fraction(1)
+OTHER_ESTIMATOR = {
+    "interpolator": Needs("a positive penalty"),
+    "penalised": Needs("a penalty of 0, as it is about interpolators"),
+}
 _ROOMY = 0.04  # the gain is about half of this, and an estimate must promise 2%
 
 
@@ -49,22 +53,40 @@ class Calculator:
         self._scopes: dict[tuple[int, tuple[int, int], bool], SymbolValues] = {}
         self._results: dict[tuple[str, Fraction], Result] = {}
 
-    def scope(self, k: int, share: Fraction = WHOLE, *, pilot: bool = False) -> SymbolValues:
-        key = k, share.as_integer_ratio(), pilot
+    def scope(self, k: int, share: Fraction = WHOLE, *, searching: bool = False) -> SymbolValues:
+        key = k, share.as_integer_ratio(), searching
         if (scope := self._scopes.get(key)) is None:
-            site = SplitContext(self.geometry_cache, k, self, self.constants, share, pilot)
-            unsplit = self.scope(0, share, pilot=pilot) if k else None
-            scope = self._scopes[key] = SymbolValues(site, unsplit)
+            context = SplitContext(self.geometry_cache, k, self, self.constants, share, searching)
+            unsplit = self.scope(0, share, searching=searching) if k else None
+            scope = self._scopes[key] = SymbolValues(context, unsplit)
         return scope
 
-    def _fits(self, theorem: Theorem) -> bool:
-        features = self.geometry_cache.features
-        return theorem.needs in {None, *features} and theorem.unless not in features
+    def _mismatch(self, theorem: Theorem) -> Needs | None:
+        """Why the record is not about this problem. Every row passes through here, so none can
+        speak for an estimator that it does not serve."""
+        if (kind := self.instance.estimator.kind) not in theorem.estimators:
+            return OTHER_ESTIMATOR[kind]
+        if theorem.needs and not theorem.needs.is_met(self.instance):
+            return Needs(theorem.needs.description)
+        return None
 
-    def concerned(self) -> list[str]:
-        """The results to list. For a set that is no ball, those that need a norm say so."""
-        listed = (t.id for t in catalog.RECORDS if self._fits(t) or t.needs == Feature.NORM)
-        return list(dict.fromkeys(listed))
+    def _fits(self, theorem: Theorem) -> bool:
+        return self._mismatch(theorem) is None
+
+    def _why_no_form(self, theorem_id: str) -> Needs:
+        forms, kind = catalog.forms(theorem_id), self.instance.estimator.kind
+        nearest = next((form for form in forms if kind in form.estimators), forms[0])
+        return self._mismatch(nearest) or Needs("another problem")
+
+    def _is_listed(self, theorem: Theorem) -> bool:
+        serves = self.instance.estimator.kind in theorem.estimators
+        return self._fits(theorem) or bool(serves and theorem.needs and theorem.needs.keeps_row)
+
+    @cached_property
+    def omitted(self) -> dict[str, Needs]:
+        """The results that get no row unless they are asked for, each with its reason."""
+        listed = {record.id for record in catalog.RECORDS if self._is_listed(record)}
+        return {name: self._why_no_form(name) for name in catalog.all_ids() if name not in listed}
 
     @cached_property
     def least_norm_bound(self) -> Result | None:
@@ -91,16 +113,12 @@ class Calculator:
         if self.ball is None:
             raise Unavailable(Obstacle.NO_RADIUS)
         # B = 1 must reach ‖(0.6, 0.8)‖, however that was rounded. A larger ball is safe.
-        reach = (
-            self.geometry_cache.signal_norm.ends[1]
-            if Feature.NORM in self.geometry_cache.features
-            else 0
-        )
+        reach = self.geometry_cache.signal_norm.ends[1] if self.geometry_cache.body.is_norm else 0
         return reach if self.ball < reach <= self.ball * (1 + 1e-10) else self.ball
 
-    def bound(self, theorem_id: str, share: Fraction, *, pilot: bool) -> Real:
+    def bound(self, theorem_id: str, share: Fraction, *, searching: bool) -> Real:
         result = self.result(theorem_id, share)
-        if (number := result.forecast if pilot else result.number) is None:
+        if (number := result.forecast if searching else result.number) is None:
             raise Unavailable(RestsOn(theorem_id, share, result.causes))
         return number
 
@@ -112,16 +130,20 @@ class Calculator:
 
     def _best_form(self, theorem_id: str, share: Fraction) -> Result:
         forms = catalog.forms(theorem_id)
-        if forms[0].noise == "gaussian" and Feature.GAUSSIAN not in self.geometry_cache.features:
-            return Result(theorem=forms[0], status="not-met", causes=(Needs(Feature.GAUSSIAN),))
-        inputs = self.scope(0, share, pilot=True)
+        serves = any(self.instance.estimator.kind in form.estimators for form in forms)
+        if serves and forms[0].noise == "gaussian" and not GAUSSIAN_NOISE.is_met(self.instance):
+            cause = Needs(GAUSSIAN_NOISE.description)
+            return Result(theorem=forms[0], status="not-met", causes=(cause,))
+        inputs = self.scope(0, share, searching=True)
         usable = [
             form
             for form in forms
             if self._fits(form) and (form.when is None or not hypotheses.miss(form.when, inputs))
         ]
         if not usable:
-            return Result(theorem=forms[0], status="not-met", causes=(Needs(forms[0].needs or ""),))
+            return Result(
+                theorem=forms[0], status="not-met", causes=(self._why_no_form(theorem_id),)
+            )
         # The choice is made before any final draw, since picking the luckiest would be no bound.
         choices = [(form, *self._best_split(form, share)) for form in usable if not form.sampled]
         held = (self._is_roomy(form, k, share) for form, k, merit in choices if not merit.miss)
@@ -136,12 +158,12 @@ class Calculator:
     def _is_roomy(self, theorem: Theorem, k: int, share: Fraction) -> bool:
         """Whether sampling could gain too little to be worth an estimate. It gains where the form
         nears its limits, and from the k coordinates that the form leaves unused."""
-        scope = self.scope(k, share, pilot=True)
+        scope = self.scope(k, share, searching=True)
         strain = max(hypotheses.strain(relation, scope) for relation in theorem.hypotheses)
         return bool(strain**2 + k / self.instance.n < _ROOMY)
 
     def _merit(self, theorem: Theorem, k: int, share: Fraction) -> SplitScore:
-        scope = self.scope(k, share, pilot=True)
+        scope = self.scope(k, share, searching=True)
         misses, bound = [0.0], math.inf
         try:
             for relation in hypotheses.split_relations(theorem):

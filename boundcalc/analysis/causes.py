@@ -39,9 +39,9 @@ def _unevaluated(state: bytes) -> Hypothesis:
 
 @dataclass(frozen=True)
 class Needs:
-    """The problem lacks a feature."""
+    """The problem is not of the kind that the result is about."""
 
-    feature: str
+    description: str  # completes "it needs …"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from boundcalc.analysis.causes import Cause, GaveUp, Obstacle, Unavailable
 from boundcalc.analysis.results import Result
 from boundcalc.analysis.symbol_values import SymbolValues
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.base import Feature, TooLarge
+from boundcalc.geometry.base import TooLarge
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, as_float, mp
 from boundcalc.theorems.claims import Theorem
@@ -35,7 +35,7 @@ def concluded(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) ->
     return Result(
         theorem=theorem,
         status="failed",
-        split=scope.site.k,
+        split=scope.context.k,
         causes=(cause,),
         over_budget=declined,
         rests_on=rests_on,
@@ -43,8 +43,8 @@ def concluded(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) ->
 
 
 def _checked(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> Result:
-    site, side = scope.site, theorem.side
-    relations = hypotheses.relations(theorem, is_norm=Feature.NORM in site.geometry_cache.features)
+    context, side = scope.context, theorem.side
+    relations = hypotheses.relations(theorem, is_norm=context.geometry_cache.body.is_norm)
     checks, leading, bound = [], mp.nan, mp.nan
     obstacle: Cause | None = None
     for relation in relations:
@@ -75,10 +75,10 @@ def _checked(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> 
                     computed[shown] = scope.compute(shown)
     return Result(
         theorem=theorem,
-        status="not-met" if causes else "holds" if site.constants.proved else "what-if",
+        status="not-met" if causes else "holds" if context.constants.proved else "what-if",
         number=None if causes else bound,
         leading=as_float(leading) if mp.isfinite(leading) else None,
-        split=site.k,
+        split=context.k,
         hypotheses=tuple(checks),
         values=values,
         measured={s: found for s, found in computed.items() if isinstance(found, Measured)},

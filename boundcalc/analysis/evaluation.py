@@ -2,12 +2,12 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from boundcalc import defaults
-from boundcalc.analysis.calculator import Calculator
-from boundcalc.analysis.causes import Cause, Caveat
+from boundcalc.analysis.calculator import OTHER_ESTIMATOR, Calculator
+from boundcalc.analysis.causes import Cause, Caveat, Needs
 from boundcalc.analysis.prediction import Predicted, predicted_by
 from boundcalc.analysis.results import Result, best_of
 from boundcalc.analysis.windows import holds_from
@@ -15,6 +15,7 @@ from boundcalc.calls import RowsById, command
 from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed, parse_expression
+from boundcalc.model.estimator import Estimator
 from boundcalc.model.problem import Problem
 from boundcalc.model.spectrum.profiles import Constant
 from boundcalc.numerics.numbers import Number, Real, as_float
@@ -35,8 +36,9 @@ class Evaluation(Renderable, RowsById[Result]):
     problem: Problem
     n: int
     constants: Constants
-    results: tuple[Result, ...]  # the upper bounds, which are what iterating gives
-    lower_bounds: tuple[Result, ...] = ()
+    estimator: Estimator
+    rows: tuple[Result, ...]
+    omitted: Mapping[str, Needs]  # the results that are not about this problem, with the reasons
     noise: Number  # σ², the least risk that any w has
     null_risk: Number | None  # of w = 0; None if its sum failed
     ball: Number | None  # the radius B, where a row needs one and there is one
@@ -52,9 +54,27 @@ class Evaluation(Renderable, RowsById[Result]):
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
 
+    def __len__(self) -> int:
+        return len(self.results)
+
     @property
-    def rows(self) -> tuple[Result, ...]:
-        return self.results + self.lower_bounds
+    def results(self) -> tuple[Result, ...]:
+        """The upper bounds, which are what iterating gives."""
+        return tuple(row for row in self.rows if row.direction == "upper")
+
+    @property
+    def lower_bounds(self) -> tuple[Result, ...]:
+        return tuple(row for row in self.rows if row.direction == "lower")
+
+    @property
+    def estimator_note(self) -> str | None:
+        """The one line that stands for all the results about interpolators, under a penalty."""
+        if OTHER_ESTIMATOR["penalised"] not in self.omitted.values():
+            return None
+        return (
+            "The results about interpolators, the paper's among them, are left out: they do not "
+            f"bound the {self.estimator.name} fit."
+        )
 
     @property
     def predicted_reason(self) -> str | None:
@@ -82,6 +102,7 @@ def predicted_columns(predicted: Predicted | None) -> dict[str, Real | str]:
         "predicted_risk": predicted and predicted.risk,
         "predicted_norm": predicted and predicted.norm,
         "tuned_risk": predicted and predicted.tuned_risk,
+        "tuned_penalty": predicted and predicted.tuned_penalty,
         "predicted_regime": predicted and predicted.regime,
         "predicted_is_rough": predicted and predicted.is_rough,
     }
@@ -150,10 +171,10 @@ def _with_caveats(row: Result, may_be_empty: bool, noise: Real, null_risk: Real 
 
 def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = False) -> Evaluation:
     instance = calculator.instance
-    rows = [
-        calculator.result(name) for name in chosen or calculator.concerned() if name != NO_RESULT
-    ]
-    rows.sort(key=lambda result: _ORDER.index(result.on))
+    omitted = {} if chosen else calculator.omitted
+    names = chosen or [name for name in catalog.all_ids() if name not in omitted]
+    rows = [calculator.result(name) for name in names if name != NO_RESULT]
+    rows.sort(key=lambda row: (row.direction == "lower", _ORDER.index(row.on)))
     hints = hints and calculator.constants.proved and not calculator.geometry_cache.is_sampled
     hints = hints and not instance.problem.decomposes_at_each_n
     if hints and all(isinstance(s.variance, Constant) for s in instance.spectrum.stretches):
@@ -168,13 +189,14 @@ def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = Fa
     except ComputationError:
         null_risk = None
     rows = [_with_caveats(row, may_be_empty, instance.sigma**2, null_risk) for row in rows]
-    prediction = predicted_by(calculator.geometry_cache)
+    prediction = predicted_by(instance)
     return Evaluation(
         problem=instance.problem,
         n=instance.n,
         constants=calculator.constants,
-        results=tuple(row for row in rows if row.direction == "upper"),
-        lower_bounds=tuple(row for row in rows if row.direction == "lower"),
+        estimator=instance.estimator,
+        rows=tuple(rows),
+        omitted=omitted,
         noise=as_float(instance.sigma**2),
         null_risk=as_float(null_risk),
         ball=as_float(ball),

@@ -8,12 +8,14 @@ from boundcalc.calls import command
 from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.sums import Diverges
-from boundcalc.geometry.base import Feature
-from boundcalc.geometry.cache import GeometryCache
+from boundcalc.geometry.base import body_of
+from boundcalc.model.estimator import Estimator
+from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.numbers import Real, as_float, mp
 from boundcalc.prediction.denoisers.ridge import RidgeSums
-from boundcalc.prediction.fixed_point import FixedPoint
+from boundcalc.prediction.fixed_point import FixedPoint, fixed_point_of
+from boundcalc.theorems.requirements import DENOISER
 
 Regime: TypeAlias = Literal["interpolation", "recovery", "least-squares"]
 
@@ -32,6 +34,7 @@ class Predicted:
     bias: Real | None
     variance: Real | None
     tuned_risk: Real
+    tuned_penalty: Real | None
     regime: Regime
     is_rough: bool  # whether n, or the rank's distance from n, is too small for it to be close
 
@@ -42,6 +45,7 @@ class Prediction(Renderable, Predicted):
 
     problem: Problem
     n: int
+    estimator: Estimator
     noise: Real  # σ²
     null_risk: Real
 
@@ -62,15 +66,14 @@ def _parts(fixed_point: FixedPoint) -> tuple[Real | None, Real | None]:
     return bias, fixed_point.sigma**2 * mp.exp(kept - spare)
 
 
-def predicted_by(geometry_cache: GeometryCache) -> Predicted | Cause:
+def predicted_by(instance: Instance) -> Predicted | Cause:
     """The prediction, or why there is none."""
-    instance = geometry_cache.instance
-    if Feature.DENOISER not in geometry_cache.features:
-        return Needs(Feature.DENOISER)
+    if (denoiser := body_of(instance.problem).denoiser_on(instance.spectrum)) is None:
+        return Needs(DENOISER.description)
     if not instance.spectrum.rank:
         return Obstacle.NO_VARIANCE
     try:
-        fixed_point = geometry_cache.fixed_point(instance.spectrum)
+        fixed_point = fixed_point_of(instance, denoiser, instance.spectrum)
         fixed_point.require_resolved()
         norm, tuned = fixed_point.predicted_norm, fixed_point.tuned_excess
     except Diverges:
@@ -87,6 +90,7 @@ def predicted_by(geometry_cache: GeometryCache) -> Predicted | Cause:
         bias=as_float(bias),
         variance=as_float(variance),
         tuned_risk=as_float(noise + tuned),
+        tuned_penalty=as_float(fixed_point.tuned_penalty) if denoiser.p < mp.inf else None,
         regime="least-squares" if fixed_point.rank < instance.n else regime,
         is_rough=not is_sure and min(instance.n, fixed_point.rank - instance.n) < 20,
     )
@@ -99,12 +103,17 @@ def predict(problem: Problem) -> Prediction:
     It takes any ℓp norm on a diagonal Σ, and ℓ2 on any Σ. The law of the noise plays no part.
     """
     instance = problem.bind()
-    found = predicted_by(GeometryCache(instance))
+    found = predicted_by(instance)
     if not isinstance(found, Predicted):
         error = ComputationError if isinstance(found, GaveUp) else InputError
         raise error(f"there is no prediction: {in_words([found])}")
     noise = instance.sigma**2
     null_risk = as_float(noise + instance.spectrum.signal_energy)
     return Prediction(
-        **vars(found), problem=problem, n=instance.n, noise=as_float(noise), null_risk=null_risk
+        **vars(found),
+        problem=problem,
+        n=instance.n,
+        estimator=instance.estimator,
+        noise=as_float(noise),
+        null_risk=null_risk,
     )

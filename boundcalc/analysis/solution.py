@@ -13,6 +13,7 @@ from boundcalc.calls import command
 from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed, parse_expression
+from boundcalc.model.estimator import Estimator
 from boundcalc.model.problem import MOST_SAMPLES, Problem, constant_option
 from boundcalc.numerics.numbers import Real, as_float, short
 from boundcalc.theorems import catalog
@@ -43,6 +44,11 @@ class Solution(Renderable):
     @property
     def result(self) -> Result:
         return self.evaluation[self.theorem]
+
+    @property
+    def estimator(self) -> Estimator:
+        """The estimator at `nearest`, since a penalty may move with n."""
+        return self.evaluation.estimator
 
     @property
     def n(self) -> int | None:

@@ -20,10 +20,12 @@ class SymbolValues:
     that is known exactly does with plain numbers.
     """
 
-    def __init__(self, site: SplitContext, unsplit: "SymbolValues | None" = None) -> None:
-        self.site = site
+    def __init__(self, context: SplitContext, unsplit: "SymbolValues | None" = None) -> None:
+        self.context = context
         self._unsplit = unsplit  # has the values that are the same on every split
-        self._arithmetic = QUICK if site.pilot and site.geometry_cache.is_exact else INTERVALS
+        self._arithmetic = (
+            QUICK if context.searching and context.geometry_cache.is_exact else INTERVALS
+        )
         self._values: dict[sympy.Symbol, Value] = {}
         self.computed: dict[sympy.Symbol, Real | Measured] = {}
         self.misses: dict[sympy.Basic, Real] = {}  # many results share a hypothesis
@@ -43,17 +45,19 @@ class SymbolValues:
 
     def compute(self, symbol: sympy.Symbol) -> Real | Measured:
         if (found := self.computed.get(symbol)) is None:
-            details, site = DECLARED[symbol], self.site
+            details, context = DECLARED[symbol], self.context
             if self._unsplit and not details.of_split:
                 return self._unsplit.compute(symbol)
             if details.rests_on:
                 name, share = details.rests_on
-                found = site.others.bound(name, share * site.share, pilot=site.pilot)
+                found = context.results.bound(
+                    name, share * context.share, searching=context.searching
+                )
             else:
                 assert details.compute is not None
                 arguments = [sum(self.ends(a)) / 2 for a in details.arguments]
                 try:
-                    found = details.compute(site, *arguments)
+                    found = details.compute(context, *arguments)
                 except ZeroDivisionError:  # as a ratio of quantities does when Σ₂ is zero
                     found = mp.nan
                 except Diverges:
@@ -85,7 +89,7 @@ class SymbolValues:
             return high
 
         def effect(end: Real) -> Real:
-            pinned = SymbolValues(self.site)
+            pinned = SymbolValues(self.context)
             pinned.computed, pinned._values = self.computed, {symbol: INTERVALS.number(end)}
             try:
                 return side * pinned.end(bound, side)

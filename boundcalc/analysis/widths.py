@@ -8,7 +8,6 @@ from boundcalc.analysis.calculator import Calculator
 from boundcalc.calls import command, look_up
 from boundcalc.display import Renderable
 from boundcalc.expressions.parser import Typed
-from boundcalc.geometry.base import Feature
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Count, Real
@@ -44,9 +43,9 @@ def width(problem: Problem, *, budget: Typed = defaults.BUDGET) -> Widths:
     k = instance.split or 0
     geometry = geometry_cache.geometry(instance.spectrum.split(k))
     quantities = {"width": geometry.width, "rad": geometry.radius, "r": geometry.rank_r}
-    if Feature.NORM in geometry_cache.features:
+    if geometry_cache.body.is_norm:
         quantities["R"] = geometry.rank_R
-    if Feature.EUCLIDEAN in geometry_cache.features:
+    if geometry_cache.body.is_euclidean:
         tail = geometry.tail
         quantities |= {"trace": tail.power_sum(1), "r_B": tail.bartlett_r, "R_B": tail.bartlett_R}
     return Widths(

@@ -9,7 +9,8 @@ from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from boundcalc import defaults
-from boundcalc.errors import ComputationError
+from boundcalc.errors import ComputationError, InputError
+from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders, Solver
 from boundcalc.model.problem import Problem
 from boundcalc.model.spectrum.tail import Atoms, Tail
@@ -18,20 +19,17 @@ from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp, short
 from boundcalc.numerics.quantiles import UPPER, deviation
 from boundcalc.prediction.denoisers.base import Denoiser
+from boundcalc.prediction.fixed_point import FixedPoint
 
 _WORST_ERROR = 1e-8
 INFINITE = Measured(mp.inf, "the sum diverges")
 
 
 class Feature(StrEnum):
-    """What a result may ask of a problem."""
+    """How a body's geometry is computed on one Σ."""
 
-    NORM = "norm"  # the body is a norm's ball
     EUCLIDEAN = "euclidean"
     EXCESS_DRAWS = "excess-draws"  # its geometry has `directions`
-    DENOISER = "denoiser"  # it has one that is of use on this Σ
-    CERTIFICATES = "certificates"  # and no doubt about Σ keeps that from giving guarantees
-    GAUSSIAN = "gaussian"  # the noise is, or there is none
     SAMPLED = "sampled"  # its geometry is estimated from draws
 
 
@@ -171,7 +169,7 @@ class Body(ABC):
     solver: LpNorm | Solver | None = None  # for `simulate`
     orders: Orders | None = None  # for `asymptotics`
     denoiser: Denoiser | None = None  # for `predict` and the local bounds
-    is_euclidean = False
+    is_norm = is_euclidean = False
 
     def __init_subclass__(cls) -> None:
         """A subclass that measures differently is another norm, and must say what it can do."""
@@ -187,6 +185,33 @@ class Body(ABC):
         """Each `Feature` that the body has on this Σ."""
         return frozenset()
 
+    @property
+    def exponent(self) -> float | None:
+        """p, if this is the ball of the ℓp norm."""
+        return self.denoiser.p if self.denoiser else None
+
+    def denoiser_on(self, spectrum: Spectrum) -> Denoiser | None:
+        """The denoiser works coordinate by coordinate, so it needs a Σ that is diagonal or that
+        the norm lets it rotate."""
+        is_usable = self.denoiser and (self.denoiser.rotates or spectrum.basis is None)
+        return self.denoiser if is_usable else None
+
+    def best_penalty(self, spectrum: Spectrum, n: int, sigma: Real) -> Real:
+        """The penalty with the least predicted risk."""
+        refusal = "--penalty best takes the penalty from the prediction"
+        if (denoiser := self.denoiser_on(spectrum)) is None:
+            raise InputError(f"{refusal}, which for {self.name} needs a diagonal Σ. Give a number")
+        if not spectrum.signal_energy:
+            raise InputError(
+                "there is no signal, so the best fit is w = 0, which no finite penalty gives"
+            )
+        try:
+            return FixedPoint(spectrum, n, sigma, denoiser).tuned_penalty
+        except Diverges:
+            raise InputError(
+                f"{refusal}, and there is none: the width, or the risk of w = 0, is infinite"
+            ) from None
+
     def measure(self, tail: Tail, sampling: Sampling) -> Geometry:
         return self.geometry(tail, sampling) if tail.rank else EmptyGeometry(tail, sampling)
 
@@ -194,12 +219,11 @@ class Body(ABC):
 class Norm(Body):
     """The unit ball of a norm."""
 
+    is_norm = True
+
     @abstractmethod
     def of_signal(self, spectrum: Spectrum) -> Measured:
         """‖w*‖, or an upper bound on it."""
-
-    def features(self, spectrum: Spectrum) -> frozenset[Feature]:
-        return frozenset([Feature.NORM, *[Feature.EUCLIDEAN] * self.is_euclidean])
 
 
 def body_of(problem: Problem) -> Body:

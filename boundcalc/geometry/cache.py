@@ -6,16 +6,13 @@ from collections.abc import Hashable
 from functools import cached_property, lru_cache
 
 from boundcalc import defaults
-from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import Body, Feature, Geometry, Norm, Sampling, body_of
-from boundcalc.model.problem import Instance
+from boundcalc.model.instance import Instance
 from boundcalc.model.spectrum.tail import Tail
-from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
+from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import Real, log_float, mp
-from boundcalc.prediction.fixed_point import FixedPoint
-from boundcalc.prediction.local.bounds import LocalBounds
-from boundcalc.prediction.local.setting import Setting
+from boundcalc.numerics.numbers import log_float, mp
+from boundcalc.prediction.fixed_point import FixedPoint, fixed_point_of
 
 _SAMPLING_SHARE = 0.01  # of δ, set aside for Monte Carlo estimates of the geometry
 # So many geometries hold together. A row rests on up to four, so the least of seven is a bound.
@@ -28,18 +25,6 @@ def _kept(body: Body, tail: Tail, sampling: Sampling) -> Geometry:
     return body.measure(tail, sampling)
 
 
-def _features(instance: Instance, body: Body) -> set[Feature]:
-    """Those that depend on more of the problem than its body and its spectrum."""
-    found = (
-        {Feature.GAUSSIAN} if instance.problem.noise.is_gaussian or not instance.sigma else set()
-    )
-    if body.denoiser and body.denoiser.rotates:
-        return found | {Feature.DENOISER, Feature.CERTIFICATES}
-    if body.denoiser and not isinstance(instance.spectrum, DenseSpectrum):
-        found |= {Feature.DENOISER, *[Feature.CERTIFICATES] * (instance.floor is instance.ceiling)}
-    return found
-
-
 class GeometryCache:
     """`failure` is the part of δ that estimates take, and `delta` is what they leave.
 
@@ -50,8 +35,7 @@ class GeometryCache:
         self, instance: Instance, *, budget: int = defaults.BUDGET, for_every_n: bool = False
     ) -> None:
         self.instance, self.body = instance, body_of(instance.problem)
-        self.features = self.body.features(instance.spectrum) | _features(instance, self.body)
-        self.is_sampled = Feature.SAMPLED in self.features
+        self.is_sampled = Feature.SAMPLED in self.body.features(instance.spectrum)
         self.is_exact = not self.is_sampled and instance.floor is instance.ceiling
         self.failure = instance.delta * _SAMPLING_SHARE if self.is_sampled else mp.zero
         self.delta = instance.delta - self.failure
@@ -63,8 +47,6 @@ class GeometryCache:
         is_stateless = isinstance(self.body, Hashable) and not vars(self.body)
         self._may_keep = is_stateless and instance.spectrum.is_shared
         self._geometries: dict[tuple[Tail, bool], Geometry] = {}
-        self._fixed_points: dict[Spectrum, FixedPoint | ComputationError] = {}
-        self._local_bounds: dict[Real, LocalBounds] = {}
 
     def geometry(self, tail: Tail, *, pilot: bool = False) -> Geometry:
         tail, pilot = tail.sketch if pilot else tail, pilot and self.is_sampled
@@ -75,27 +57,8 @@ class GeometryCache:
         return self._geometries[tail, pilot]
 
     def fixed_point(self, spectrum: Spectrum) -> FixedPoint:
-        """It raises `Diverges` if the width, or the risk of w = 0, is infinite."""
-        if spectrum not in self._fixed_points:
-            instance, denoiser = self.instance, self.body.denoiser
-            assert denoiser is not None
-            try:
-                self._fixed_points[spectrum] = FixedPoint(
-                    spectrum, instance.n, instance.sigma, denoiser
-                )
-            except ComputationError as error:  # kept, since each row would meet it again
-                self._fixed_points[spectrum] = error
-        if isinstance(found := self._fixed_points[spectrum], ComputationError):
-            raise found
-        return found
-
-    def local_bounds(self, delta: Real) -> LocalBounds | None:
-        """None where there is no interpolator."""
-        instance = self.instance
-        if delta not in self._local_bounds and instance.floor.rank >= instance.n:
-            setting = Setting(instance, self.fixed_point(instance.floor))
-            self._local_bounds[delta] = LocalBounds(setting, delta, lambda: self.signal_norm)
-        return self._local_bounds.get(delta)
+        assert self.body.denoiser is not None
+        return fixed_point_of(self.instance, self.body.denoiser, spectrum)
 
     @cached_property
     def signal_norm(self) -> Measured:

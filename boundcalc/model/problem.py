@@ -1,19 +1,20 @@
 """A problem as it is stated, and the same problem with numbers put in."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar, cast
 
-from boundcalc.errors import InputError, did_you_mean
+from boundcalc.errors import ComputationError, InputError, did_you_mean
 from boundcalc.expressions import tree
 from boundcalc.expressions.enclosure import constant_value, floor_value, nearest_whole
 from boundcalc.expressions.parser import Block, Expression, Typed, parse_expression, quoted
 from boundcalc.expressions.tree import Node
 from boundcalc.model.covariance.given import Covariance, DiagonalCovariance, Numbers
 from boundcalc.model.covariance.toeplitz import Toeplitz, from_lags
+from boundcalc.model.estimator import Estimator, Penalty, parse_penalty
 from boundcalc.model.fitted import FEATURES_NOTE, LEFT_OUT_ERROR, first_features
 from boundcalc.model.noise import Noise
 from boundcalc.model.observations import Observations
@@ -27,19 +28,31 @@ from boundcalc.model.spectrum.profiles import (
 from boundcalc.model.spectrum.whole import Spectrum, spectrum_of, squares_of
 from boundcalc.numerics.intervals import Undefined
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import EXACT_COUNT, Count, Real, as_count, mp, short
+from boundcalc.numerics.numbers import EXACT_COUNT, Count, Real, as_count, as_float, mp, short
 
 MOST_SAMPLES = 10**100
 LEAST_NORM_BOUND = "Bmin"
 _SLIGHT_SPREAD = 1e-8  # below a printed digit, and so not worth two spectra
 _MOST_NODES, _MOST_DEPTH = 2000, 120  # of a tree, once its parameters are put in
+_NUMBERS = ("n", "sigma", "delta", "ball", "split")
+_NO_PARAMETERS = frozenset({"n", "i", LEAST_NORM_BOUND})
+
+Built = TypeVar("Built")
 
 
-class Named(Protocol):
-    """A norm's ball or another set. What it can compute is geometry's concern."""
+class StatedBody(Protocol):
+    """What a problem asks of its norm or set. `geometry.base.Body` supplies it, and much more."""
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def is_norm(self) -> bool: ...
+
+    @property
+    def exponent(self) -> float | None: ...
+
+    def best_penalty(self, spectrum: Spectrum, n: int, sigma: Real) -> Real: ...
 
 
 def _blocks_text(blocks: tuple[Block, ...] | Covariance | Toeplitz | Numbers) -> str:
@@ -54,7 +67,7 @@ class Problem:
     `features` is how many coordinates are fitted, if not all. `files` are those that were read.
     """
 
-    body: Named
+    body: StatedBody
     n: Expression | None
     spectrum: tuple[Block, ...] | Covariance | Toeplitz
     signal: tuple[Block, ...] | Numbers
@@ -70,6 +83,7 @@ class Problem:
     features: Expression | None = None
     observations: Observations | None = None
     files: tuple[Path, ...] = ()
+    penalty: Penalty = None
 
     def __repr__(self) -> str:
         shown = self.texts() | {"parameters": {k: v.text for k, v in self.parameters.items()}}
@@ -81,8 +95,10 @@ class Problem:
 
     def texts(self) -> dict[str, str | None]:
         """Each field as it was typed."""
+        penalty = self.penalty.text if isinstance(self.penalty, Expression) else self.penalty
         return {
             "norm": self.norm,
+            **({"penalty": penalty} if penalty else {}),
             "n": self.n.text if self.n else None,
             "spectrum": _blocks_text(self.spectrum),
             **({"features": self.features.text} if self.features else {}),
@@ -101,7 +117,7 @@ class Problem:
         Those of the spectrum include those of `features`, which says how much of it is fitted.
         """
         found: set[str] = set()
-        fields = fields or ("n", "spectrum", "signal", "sigma", "delta", "ball", "split")
+        fields = fields or (*_NUMBERS, "spectrum", "signal", "penalty")
         for key in fields + ("features",) * ("spectrum" in fields):
             value = getattr(self, key)
             if isinstance(value, Expression):
@@ -120,19 +136,46 @@ class Problem:
         return isinstance(self.spectrum, Toeplitz) and "n" in self.names("spectrum")
 
     def is_field(self, name: str) -> bool:
-        """Whether `with_value` takes the name for a field. A parameter may be called features."""
-        if name == "features":
+        """Whether `with_value` takes the name for a field, and not for a parameter."""
+        if name in ("features", "penalty"):  # a parameter may have either name
             return name not in self.names()
-        return name in ("n", "sigma", "delta", "ball", "split")
+        return name in _NUMBERS
 
-    def with_value(self, name: str, value: Expression) -> "Problem":
-        """The problem with n, sigma, delta, ball, split, features or a named parameter changed."""
-        if self.is_field(name):
-            changes: dict[str, Any] = {name: value, "defaults": self.defaults - {name}}
-            if name == "features" and self.features is None:
-                changes["notes"] = (*self.notes, FEATURES_NOTE)
-            return dataclasses.replace(self, **changes)
-        return dataclasses.replace(self, parameters={**self.parameters, name: value})
+    def with_value(self, name: str, value: Typed | Expression) -> "Problem":
+        """A copy with one number changed.
+
+        Parameters
+        ----------
+        name : str
+            n, sigma, delta, ball, split, features, penalty, or a parameter that the problem uses.
+        value : number or str
+            A number or an expression. The penalty may be "best", and the split "auto".
+
+        Returns
+        -------
+        Problem
+
+        Examples
+        --------
+        >>> import boundcalc
+        >>> boundcalc.predict(boundcalc.problem("junk-l2").with_value("n", 50)).n
+        50
+        """
+        expression = value if isinstance(value, Expression) else parse_expression(value, name)
+        if not self.is_field(name):
+            parameters = sorted({*self.names(), *self.parameters} - _NO_PARAMETERS)
+            if name not in parameters:
+                hint = did_you_mean(name, [*_NUMBERS, "features", "penalty", *parameters])
+                raise InputError(f"the problem has no number called {name!r}. {hint}")
+            return dataclasses.replace(self, parameters={**self.parameters, name: expression})
+        changes: dict[str, Any] = {name: expression, "defaults": self.defaults - {name}}
+        if name == "penalty":
+            changes[name] = parse_penalty(expression)
+        elif name == "split" and expression.text == "auto":
+            changes[name] = None
+        elif name == "features" and self.features is None:
+            changes["notes"] = (*self.notes, FEATURES_NOTE)
+        return dataclasses.replace(self, **changes)
 
     def family_blocks(self, role: str) -> tuple[Block, ...]:
         """The spectrum or the signal, for work in symbols, which needs all of it in blocks."""
@@ -182,22 +225,20 @@ class Problem:
 
     def check_names(self) -> None:
         """Refuses a name that has no value, whatever n will be."""
-        for name in sorted(self.names() - {"n", "i", LEAST_NORM_BOUND, *self.parameters}):
+        for name in sorted(self.names() - {*_NO_PARAMETERS, *self.parameters}):
             raise InputError(f"the problem {self._unusable(name)}")
 
     def check_parameters_used(self) -> None:
         for name in sorted(self.parameters.keys() - self.names()):
-            known = sorted(self.names() - {"n", "i", LEAST_NORM_BOUND})
+            known = sorted(self.names() - _NO_PARAMETERS)
             hint = f" {did_you_mean(name, known)}" if known else ""
-            if name in ("sigma", "delta", "features", "toeplitz", "response"):
+            if name in ("sigma", "delta", "features", "toeplitz", "response", "penalty"):
                 hint = f" It is an option of its own: --{name}, or a key above [parameters]."
             raise InputError(f"the parameter {name} is set, but no expression uses it.{hint}")
 
     def bind(self, *, needs_n: bool = True) -> "Instance":
         """The problem in numbers, with every input checked."""
-        if needs_n and self.n is None:
-            raise InputError("the number of samples is missing: give it with -n")
-        return Instance(self)
+        return Instance(self, needs_n=needs_n)
 
 
 def constant_option(problem: Problem, typed: Typed, role: str) -> Real:
@@ -225,8 +266,11 @@ class Instance:
     the variance of the signal on the others.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, *, needs_n: bool = True) -> None:
+        if needs_n and problem.n is None:
+            raise InputError("the number of samples is missing: give it with -n")
         self.problem = problem
+        self._cache: dict[Hashable, object] = {}
         self.n = 0
         if problem.n is not None:
             self.n = self._whole(problem.n, "n", least=1, most=MOST_SAMPLES)
@@ -236,6 +280,7 @@ class Instance:
         self.delta = self._number(problem.delta, "delta")
         if not 0 < self.delta < 1:
             raise InputError(f"delta must lie strictly between 0 and 1, not {short(self.delta)}")
+        self._penalty = self._stated_penalty()
         self.left_out = mp.zero
         self.spectrum, self.floor, self.ceiling, self.variance_error = self._spectra()
         if self.left_out:
@@ -252,6 +297,36 @@ class Instance:
     @property
     def norm(self) -> str:
         return self.problem.norm
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        """The best penalty takes a search, so it is chosen only when this is first read."""
+        body, penalty = self.problem.body, self._penalty
+        if penalty is None:
+            penalty = body.best_penalty(self.spectrum, self.n, self.sigma)
+        return Estimator(
+            penalty=as_float(penalty),
+            is_tuned=self._penalty is None,
+            p=body.exponent,
+            exists=body.is_norm,
+            n=self.n,
+            rank=self.spectrum.rank,
+        )
+
+    def cached(self, build: Callable[..., Built], *arguments: Hashable) -> Built:
+        """`build(self, *arguments)`, computed once, for work that several results share.
+
+        A `ComputationError` is kept too, since each of them would only meet it again.
+        """
+        key = build, arguments
+        if key not in self._cache:
+            try:
+                self._cache[key] = build(self, *arguments)
+            except ComputationError as error:
+                self._cache[key] = error
+        if isinstance(built := self._cache[key], ComputationError):
+            raise built
+        return cast(Built, built)
 
     @property
     def measured_sigma(self) -> Real | Measured:
@@ -299,6 +374,21 @@ class Instance:
 
     def _number(self, expression: Expression, role: str) -> Real:
         return mp.mpf(_checked(constant_value, self._node(expression, role), expression, role))
+
+    def _stated_penalty(self) -> Real | None:
+        """None if it is to be the best one."""
+        stated, body = self.problem.penalty, self.problem.body
+        if stated is None:
+            return mp.zero
+        penalty = self._number(stated, "the penalty") if isinstance(stated, Expression) else None
+        if penalty is not None and penalty < 0:
+            raise InputError(f"the penalty cannot be negative, and it is {short(penalty)}")
+        if penalty != 0 and body.exponent in (None, mp.inf):
+            raise InputError(
+                f"a penalty needs an ℓp norm with a finite p, such as l2 for ridge or l1 for the "
+                f"lasso, and {body.name} is not one"
+            )
+        return penalty
 
     def _whole(self, expression: Expression, role: str, *, least: int, most: int) -> int:
         node = self._node(expression, role)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from boundcalc.errors import ComputationError
+from boundcalc.model.instance import Instance
 from boundcalc.model.spectrum.panels import NOTHING
 from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.numbers import Real, high_precision, log_float, mp
@@ -132,11 +133,19 @@ class FixedPoint:
             return None
         return self.norm(log_scale, self.log_level, penalty)
 
-    @cached_property
+    @property
     def tuned_excess(self) -> Real:
+        return self._tuned[0]
+
+    @property
+    def tuned_penalty(self) -> Real:
+        return self._tuned[1]
+
+    @cached_property
+    def _tuned(self) -> tuple[Real, Real]:
         """The least of any scale at which at most n samples are fitted."""
         if self.recovers:
-            return mp.zero
+            return mp.zero, mp.zero
         found, levels = self.coordinates, [self.log_level]
         start = self.log_scale if self.rank > self.n else _LEAST_SQUARES / 2
         points = found.quick.points
@@ -163,4 +172,23 @@ class FixedPoint:
             if (is_cut or found.is_rough) and not self.denoiser.has_quadrature:
                 near = [max(best + shift, 0) for shift in (-0.3, 0, 0.3)]
                 best = minimize_scalar(lambda x: cost(found.fine, x), near, 1e-3)
-            return min(self.units.energy * mp.exp(cost(found.fine, best)), self.excess)
+            excess = self.units.energy * mp.exp(cost(found.fine, best))
+            if not best or excess >= self.excess:
+                return self.excess, mp.zero
+            log_scale, p = start + step * math.expm1(best), self.denoiser.p
+            spare = 1 - found.fine.at(log_scale, levels[-1]).inner / self.n
+            if p == math.inf:
+                return excess, mp.nan
+            return excess, spare * self.level(levels[-1]) ** (2 - p) * self.scale(log_scale) ** p
+
+
+def _solved(instance: Instance, denoiser: Denoiser, spectrum: Spectrum) -> FixedPoint:
+    return FixedPoint(spectrum, instance.n, instance.sigma, denoiser)
+
+
+def fixed_point_of(instance: Instance, denoiser: Denoiser, spectrum: Spectrum) -> FixedPoint:
+    """The fixed point of the instance's estimator on one reading of its Σ, solved only once.
+
+    It raises `Diverges` if the width, or the risk of w = 0, is infinite.
+    """
+    return instance.cached(_solved, denoiser, spectrum)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from boundcalc.analysis.causes import Cause, GaveUp, Hypothesis, Needs, Obstacle, RestsOn
-from boundcalc.geometry.base import Feature
 from boundcalc.numerics.numbers import mp
 from boundcalc.report.document import Inline, Line, Math, inlines, joined, plain
 from boundcalc.report.formulas import RELATIONS, fill, formula
@@ -12,13 +11,6 @@ from boundcalc.theorems.claims import ASSUMPTIONS
 from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 _NEGATED = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!="}
-_FEATURES: dict[str, str] = {
-    Feature.NORM: "a norm's ball, not another set",
-    Feature.EUCLIDEAN: "the ℓ2 norm",
-    Feature.GAUSSIAN: "Gaussian noise",
-    Feature.DENOISER: "the ℓ2 norm, or an ℓp norm and a diagonal Σ",
-    Feature.CERTIFICATES: "the ℓ2 norm, or an ℓp norm and a diagonal Σ that needed no repair",
-}
 _OBSTACLES = {
     Obstacle.NO_RADIUS: "give a radius with -B, as no norm bound holds",
     Obstacle.INFINITE: "its conclusion is infinite",
@@ -67,8 +59,8 @@ def _worded(cause: Cause, brief: bool) -> Line:
             return _OBSTACLES[cause]
         case GaveUp(message):
             return message
-        case Needs(feature):
-            return f"it needs {_FEATURES.get(feature, feature)}"
+        case Needs(description):
+            return f"it needs {description}"
         case RestsOn(name, share, causes):
             return (
                 reason(causes, brief=True)

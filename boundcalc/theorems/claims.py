@@ -8,7 +8,9 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 
 from boundcalc.display import Renderable
+from boundcalc.model.estimator import EstimatorKind
 from boundcalc.numerics.quantiles import LOWER, UPPER
+from boundcalc.theorems.requirements import Requirement
 from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 Subject: TypeAlias = Literal["risk", "norm", "worst-risk"]
@@ -71,7 +73,8 @@ class Theorem(Renderable):
     citation: str
     setting: str
     on: Subject
-    needs: str | None
+    estimators: tuple[EstimatorKind, ...]
+    needs: Requirement | None
     subject: sympy.Symbol
     hypotheses: tuple[sympy.Basic, ...]
     bound: sympy.Expr
@@ -85,7 +88,6 @@ class Theorem(Renderable):
     in_paper: bool = True
     form: str = ""
     when: sympy.Basic | None = None
-    unless: str | None = None
     sampled: bool = False  # such a form is tried only where the others are near their limits
     best_split: int | None = None  # if one is known to be best for every problem
 

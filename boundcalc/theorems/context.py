@@ -9,7 +9,7 @@ from typing import Protocol
 from boundcalc import defaults
 from boundcalc.geometry.base import Geometry
 from boundcalc.geometry.cache import GeometryCache
-from boundcalc.model.problem import Instance
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp, real
 
@@ -29,20 +29,20 @@ class OtherResults(Protocol):
 
     def radius(self) -> Real: ...
 
-    def bound(self, theorem_id: str, share: Fraction, *, pilot: bool) -> Real: ...
+    def bound(self, theorem_id: str, share: Fraction, *, searching: bool) -> Real: ...
 
 
 @dataclass(frozen=True)
 class SplitContext:
-    """A `pilot` site serves to choose among splits and forms. It may give the same bounds more
-    cheaply, or estimates of them where they are sampled."""
+    """While `searching` for the best split and form, a quantity may be computed more cheaply. A
+    sampled one is then only estimated, from draws that the final bound does not use."""
 
     geometry_cache: GeometryCache
     k: int
-    others: OtherResults
+    results: OtherResults
     constants: Constants
     share: Fraction = Fraction(1)  # of the problem's δ
-    pilot: bool = False
+    searching: bool = False
 
     @property
     def instance(self) -> Instance:
@@ -55,12 +55,14 @@ class SplitContext:
     @cached_property
     def floor(self) -> Geometry:
         """Of what Σ₂ surely holds, which is all that an interpolator may be built from."""
-        return self.geometry_cache.geometry(self.instance.floor.split(self.k), pilot=self.pilot)
+        return self.geometry_cache.geometry(self.instance.floor.split(self.k), pilot=self.searching)
 
     @cached_property
     def ceiling(self) -> Geometry:
         """Of all that Σ₂ may hold, which is what an interpolator may err on."""
-        return self.geometry_cache.geometry(self.instance.ceiling.split(self.k), pilot=self.pilot)
+        return self.geometry_cache.geometry(
+            self.instance.ceiling.split(self.k), pilot=self.searching
+        )
 
     def either(self, measure: Callable[[Geometry], Measured]) -> Measured:
         """A quantity of Σ₂, with ends that hold both its floor's value and its ceiling's."""

@@ -10,13 +10,18 @@ import sympy
 from sympy import Gt, Lt, evaluate, oo
 
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.base import Feature, TooLarge
+from boundcalc.geometry.base import TooLarge, body_of
+from boundcalc.geometry.cache import GeometryCache
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real
+from boundcalc.prediction.fixed_point import fixed_point_of
 from boundcalc.prediction.local.bounds import NONE_FOUND, LocalBounds
+from boundcalc.prediction.local.setting import Setting
 from boundcalc.theorems.claims import Theorem, assumption
 from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import INTERPOLABLE, B, norm, risk, sigma, worst_in_ball
+from boundcalc.theorems.requirements import CERTIFICATES
 from boundcalc.theorems.symbols import quantity
 
 _BODIES = "Take an ℓp norm and a diagonal Σ, or the Euclidean norm and any Σ."
@@ -25,11 +30,21 @@ _LEAST = f"{_BODIES} Let ŵ be the interpolator of least norm. {_NOISE}"
 _OURS: dict[str, Any] = {
     "citation": "derived by boundcalc; not in the paper",
     "in_paper": False,
+    "estimators": ("interpolator",),
     "noise": "any",
-    "needs": Feature.CERTIFICATES,
+    "needs": CERTIFICATES,
     "standing": (INTERPOLABLE,),
     "best_split": 0,
 }
+
+
+def _local_bounds(instance: Instance, cache: GeometryCache, delta: Real) -> LocalBounds | None:
+    """None where there is no interpolator."""
+    denoiser = body_of(instance.problem).denoiser
+    if denoiser is None or instance.floor.rank < instance.n:
+        return None
+    setting = Setting(instance, fixed_point_of(instance, denoiser, instance.floor))
+    return LocalBounds(setting, delta, lambda: cache.signal_norm)
 
 
 def _certified(
@@ -40,9 +55,9 @@ def _certified(
     find: Callable[..., Measured],
     *arguments: sympy.Expr,
 ) -> sympy.Symbol:
-    def compute(site: SplitContext, *values: Real) -> Measured:
+    def compute(context: SplitContext, *values: Real) -> Measured:
         try:
-            bounds = site.geometry_cache.local_bounds(site.delta)
+            bounds = context.instance.cached(_local_bounds, context.geometry_cache, context.delta)
             return find(bounds, *values) if bounds else NONE_FOUND
         except (ComputationError, OverflowError) as error:
             raise TooLarge(str(error)) from None

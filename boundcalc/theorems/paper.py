@@ -2,7 +2,6 @@
 
 from sympy import Ge, Le, Max, Rational, evaluate, log, sqrt
 
-from boundcalc.geometry.base import Feature
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, log_float, mp
 from boundcalc.theorems.claims import DominatesUpToConstant, Theorem, UpToConstant, assumption
@@ -34,6 +33,7 @@ from boundcalc.theorems.quantities import (
     worst_in_euclidean_ball,
     worst_in_set,
 )
+from boundcalc.theorems.requirements import EUCLIDEAN, NORM
 from boundcalc.theorems.symbols import declare, quantity
 
 PAPER = "Koehler, Zhou, Sutherland and Srebro (2021)"
@@ -49,18 +49,18 @@ _TOO_FEW = "too few samples for its constants"
 _LOW_RANK = "Σ's effective rank is too small"
 
 
-def _epsilon_1(site: SplitContext, level: Real) -> Real | Measured:
-    bound = site.floor.subgradient_bound(log_float(level))
+def _epsilon_1(context: SplitContext, level: Real) -> Real | Measured:
+    bound = context.floor.subgradient_bound(log_float(level))
     if not bound.value:  # Σ₂ is zero
         return mp.nan
-    if site.pilot:
-        return bound.value / site.floor.radius.value - 1
-    excess = max(bound.ends[1] / site.floor.subgradient_mean.ends[1] - 1, mp.zero)
+    if context.searching:
+        return bound.value / context.floor.radius.value - 1
+    excess = max(bound.ends[1] / context.floor.subgradient_mean.ends[1] - 1, mp.zero)
     return Measured(excess, f"b / E‖v*‖ − 1; b: {bound.method}", bound.error)
 
 
-def _epsilon_2(site: SplitContext, level: Real) -> Measured:
-    bound = site.floor.projection_bound(log_float(level))
+def _epsilon_2(context: SplitContext, level: Real) -> Measured:
+    bound = context.floor.projection_bound(log_float(level))
     return Measured(bound.value**2 - 1, bound.method, bound.error)
 
 
@@ -146,6 +146,7 @@ with evaluate(False):
             setting=f"{_ANY_SPLIT}, and any compact set K. "
             "The supremum is over the interpolators in K.",
             on="worst-risk",
+            estimators=("interpolator",),
             needs=None,
             subject=worst_in_set,
             hypotheses=(_delta_to_quarter, Le(beta, 1)),
@@ -158,7 +159,8 @@ with evaluate(False):
             citation=f"Corollary 1 of {PAPER}",
             setting=f"Take the Euclidean norm. {_IN_BALL}",
             on="worst-risk",
-            needs=Feature.EUCLIDEAN,
+            estimators=("interpolator",),
+            needs=EUCLIDEAN,
             subject=worst_in_euclidean_ball,
             hypotheses=(_delta_to_quarter, _holds_euclidean_signal, Le(beta, 1)),
             bound=(1 + gamma_1) * (B**2 * whole_trace / n),
@@ -177,7 +179,8 @@ with evaluate(False):
             citation=f"Corollary 2 of {PAPER}",
             setting=f"{_ANY_SPLIT}, and the Euclidean norm. {_IN_BALL}",
             on="worst-risk",
-            needs=Feature.EUCLIDEAN,
+            estimators=("interpolator",),
+            needs=EUCLIDEAN,
             subject=worst_in_euclidean_ball,
             hypotheses=(_delta_to_quarter, _holds_euclidean_signal, Le(gamma_B, 1)),
             bound=(1 + gamma_B) * (B**2 * trace / n),
@@ -189,7 +192,8 @@ with evaluate(False):
             citation=f"Theorem 2 of {PAPER}",
             setting=f"{_ANY_SPLIT}, and the Euclidean norm. {_LEAST}",
             on="norm",
-            needs=Feature.EUCLIDEAN,
+            estimators=("interpolator",),
+            needs=EUCLIDEAN,
             subject=euclidean_norm,
             hypotheses=(_delta_to_quarter, Le(epsilon_4, 1), _small_epsilon_B),
             bound=euclidean_signal + sqrt(1 + epsilon_B) * sigma * sqrt(n / trace),
@@ -203,7 +207,8 @@ with evaluate(False):
             citation=f"Theorem 3 of {PAPER}",
             setting=f"{_ANY_SPLIT}, and the Euclidean norm. {_LEAST}",
             on="risk",
-            needs=Feature.EUCLIDEAN,
+            estimators=("interpolator",),
+            needs=EUCLIDEAN,
             subject=risk,
             hypotheses=(_delta_to_half, Le(gamma_B, 1), Le(epsilon_4, 1), _small_epsilon_B),
             bound=(1 + gamma_B)
@@ -225,7 +230,8 @@ with evaluate(False):
             citation=f"Corollary 3 of {PAPER}",
             setting=f"{_ANY_SPLIT}, and any norm. {_IN_BALL}",
             on="worst-risk",
-            needs=Feature.NORM,
+            estimators=("interpolator",),
+            needs=NORM,
             subject=worst_in_ball,
             hypotheses=(_delta_to_quarter, _holds_signal, Le(gamma, 1)),
             bound=(1 + gamma) * ((B * width) ** 2 / n),
@@ -237,7 +243,8 @@ with evaluate(False):
             citation=f"Theorem 4 of {PAPER}",
             setting=f"{_ANY_SPLIT}, and any norm. {_LEAST}",
             on="norm",
-            needs=Feature.NORM,
+            estimators=("interpolator",),
+            needs=NORM,
             subject=norm,
             hypotheses=(_delta_to_quarter, Le(epsilon, 1)),
             bound=signal + sqrt(1 + epsilon) * sigma * (sqrt(n) / width),
@@ -249,7 +256,8 @@ with evaluate(False):
             citation=f"Theorem 5 of {PAPER}",
             setting=f"{_ANY_SPLIT}, and any norm. {_LEAST}",
             on="risk",
-            needs=Feature.NORM,
+            estimators=("interpolator",),
+            needs=NORM,
             subject=risk,
             hypotheses=(_delta_to_half, Le(gamma, 1), Le(epsilon, 1)),
             bound=(1 + gamma) * (1 + epsilon) * (sigma + signal * (width / sqrt(n))) ** 2,

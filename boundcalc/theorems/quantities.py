@@ -19,17 +19,30 @@ _AT_MOST = "an absolute constant, at most "
 
 n = register(
     sympy.Symbol("n", positive=True),  # the same as in a user's formula, and so in every rate
-    Declaration(text="n", latex="n", compute=lambda site: site.instance.n, of_split=False),
+    Declaration(text="n", latex="n", compute=lambda context: context.instance.n, of_split=False),
 )
-delta = _given("delta", "δ", r"\delta", compute=lambda site: site.delta)
-sigma = _given("sigma", "σ", r"\sigma", compute=lambda site: site.instance.measured_sigma)
-B = _given("B", "B", "B", compute=lambda site: site.others.radius())
-C1 = _given("C_1", "C₁", "C_1", f"{_AT_MOST}{defaults.C1}", compute=lambda site: site.constants.c1)
-C2 = _given("C_2", "C₂", "C_2", f"{_AT_MOST}{defaults.C2}", compute=lambda site: site.constants.c2)
+delta = _given("delta", "δ", r"\delta", compute=lambda context: context.delta)
+sigma = _given("sigma", "σ", r"\sigma", compute=lambda context: context.instance.measured_sigma)
+B = _given("B", "B", "B", compute=lambda context: context.results.radius())
+C1 = _given(
+    "C_1", "C₁", "C_1", f"{_AT_MOST}{defaults.C1}", compute=lambda context: context.constants.c1
+)
+C2 = _given(
+    "C_2", "C₂", "C_2", f"{_AT_MOST}{defaults.C2}", compute=lambda context: context.constants.c2
+)
 rank = _given(
-    "rank", "rank Σ", r"\operatorname{rank}(\Sigma)", compute=lambda site: site.instance.floor.rank
+    "rank",
+    "rank Σ",
+    r"\operatorname{rank}(\Sigma)",
+    compute=lambda context: context.instance.floor.rank,
 )
-k = declare("k", "k", r"\operatorname{rank}(\Sigma_1)", compute=lambda site: site.k)
+penalty = _given(
+    "penalty",
+    "penalty",
+    r"\mathrm{penalty}",
+    compute=lambda context: context.instance.estimator.penalty,
+)
+k = declare("k", "k", r"\operatorname{rank}(\Sigma_1)", compute=lambda context: context.k)
 
 risk = declare("risk", "L(ŵ)", r"L(\hat w)")
 norm = declare("norm", "‖ŵ‖", r"\lVert \hat w \rVert")
@@ -42,24 +55,24 @@ worst_in_euclidean_ball = declare(
 
 
 def _of_tail(measure: Callable[[Tail], Measured]) -> Callable[[SplitContext], Measured]:
-    return lambda site: site.either(lambda geometry: measure(geometry.tail))
+    return lambda context: context.either(lambda geometry: measure(geometry.tail))
 
 
-def _rank_R(site: SplitContext) -> Measured:
+def _rank_R(context: SplitContext) -> Measured:
     # ε holds (1 + ε₁)²/R = b²/width², in which the costly E‖v*‖ cancels. A pilot puts rad for it.
-    found = site.floor.rank_r if site.pilot else site.floor.rank_R
-    return found.within(site.instance.variance_error)
+    found = context.floor.rank_r if context.searching else context.floor.rank_R
+    return found.within(context.instance.variance_error)
 
 
-def _signal_in_tail(site: SplitContext) -> Real:
-    return mp.sqrt(site.ceiling.tail.signal_energy * (1 + site.instance.variance_error))
+def _signal_in_tail(context: SplitContext) -> Real:
+    return mp.sqrt(context.ceiling.tail.signal_energy * (1 + context.instance.variance_error))
 
 
 signal = quantity(
     "signal_norm",
     "‖w*‖",
     r"\lVert w^* \rVert",
-    compute=lambda site: site.geometry_cache.signal_norm,
+    compute=lambda context: context.geometry_cache.signal_norm,
     of_split=False,
 )
 euclidean_signal = variant(signal, "signal_l2", text="‖w*‖₂", latex=r"\lVert w^* \rVert_2")
@@ -70,28 +83,28 @@ projected_signal = quantity(
     "projected_signal",
     "‖Pw*‖₂",
     r"\lVert P w^* \rVert_2",
-    compute=lambda site: mp.sqrt(site.floor.tail.signal_mass),
+    compute=lambda context: mp.sqrt(context.floor.tail.signal_mass),
 )
 width = quantity(
     "width",
     "width",
     r"\mathbb{E} \lVert \Sigma_2^{1/2} H \rVert_*",
     "the Gaussian width of the unit ball: the mean dual norm of Σ₂^½H, with H standard normal",
-    compute=lambda site: site.either(lambda geometry: geometry.width),
+    compute=lambda context: context.either(lambda geometry: geometry.width),
 )
 rad = quantity(
     "rad",
     "rad",
     r"\sup_{\lVert w \rVert \le 1} \lVert w \rVert_{\Sigma_2}",
     "the largest ‖w‖_Σ₂ in the unit ball",
-    compute=lambda site: site.either(lambda geometry: geometry.radius),
+    compute=lambda context: context.either(lambda geometry: geometry.radius),
 )
 r = quantity(
     "r",
     "r",
     r"r_{\lVert \cdot \rVert}(\Sigma_2)",
     "the effective rank (width/rad)²",
-    compute=lambda site: site.either(lambda geometry: geometry.rank_r),
+    compute=lambda context: context.either(lambda geometry: geometry.rank_r),
     reported_with=(rad,),
 )
 R = quantity(
@@ -108,7 +121,7 @@ whole_trace = quantity(
     "whole_trace",
     "Tr Σ",
     r"\operatorname{Tr}(\Sigma)",
-    compute=lambda site: _of_tail(lambda tail: tail.power_sum(1))(replace(site, k=0)),
+    compute=lambda context: _of_tail(lambda tail: tail.power_sum(1))(replace(context, k=0)),
 )
 r_B = quantity(
     "r_B",

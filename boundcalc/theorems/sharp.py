@@ -11,7 +11,6 @@ from typing import Any
 import sympy
 from sympy import Eq, Gt, Le, evaluate, sqrt
 
-from boundcalc.geometry.base import Feature
 from boundcalc.geometry.laws.excess import estimated_quantile, sampled_quantile
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, log_float, mp
@@ -40,33 +39,38 @@ from boundcalc.theorems.quantities import (
     signal_in_tail,
     worst_in_set,
 )
+from boundcalc.theorems.requirements import DIRECTIONS, EUCLIDEAN, NORM, NOT_EUCLIDEAN
 from boundcalc.theorems.symbols import declare, quantity, variant
 
-_OURS: dict[str, Any] = {"citation": "derived by boundcalc; not in the paper", "in_paper": False}
+_OURS: dict[str, Any] = {
+    "citation": "derived by boundcalc; not in the paper",
+    "in_paper": False,
+    "estimators": ("interpolator",),
+}
 _ANY_SPLIT = "Take any split Σ = Σ₁ ⊕ Σ₂, with k = rank Σ₁"
 _LEAST = "Let ŵ be the interpolator of least norm."
 _TOO_FEW = "too few samples for this split"
 _JOINTLY = "The probability is over the data and the draws together."
 
 
-def _dual_quantile(site: SplitContext, level: Real, side: int) -> Measured:
-    geometry = site.ceiling if side == UPPER else site.floor
+def _dual_quantile(context: SplitContext, level: Real, side: int) -> Measured:
+    geometry = context.ceiling if side == UPPER else context.floor
     # It may have been built on the width, or on the same sums.
-    error = 0 if site.pilot else geometry.width.error + site.instance.variance_error
+    error = 0 if context.searching else geometry.width.error + context.instance.variance_error
     return geometry.quantile(log_float(level), side).within(error)
 
 
-def _subgradient(site: SplitContext, level: Real) -> Measured:
-    error = 0 if site.pilot or site.floor.bounds_are_sure else site.floor.width.error
-    bound = site.floor.subgradient_bound(log_float(level))
-    return bound.within(error + site.instance.variance_error)
+def _subgradient(context: SplitContext, level: Real) -> Measured:
+    error = 0 if context.searching or context.floor.bounds_are_sure else context.floor.width.error
+    bound = context.floor.subgradient_bound(log_float(level))
+    return bound.within(error + context.instance.variance_error)
 
 
-def _psi(site: SplitContext, q: Real, level: Real) -> Measured:
-    arguments = site.floor.directions, site.floor.tail, q, log_float(level)
-    if site.pilot:
+def _psi(context: SplitContext, q: Real, level: Real) -> Measured:
+    arguments = context.floor.directions, context.floor.tail, q, log_float(level)
+    if context.searching:
         return estimated_quantile(*arguments)
-    return sampled_quantile(*arguments, site.floor.sampling)
+    return sampled_quantile(*arguments, context.floor.sampling)
 
 
 # What each quantile is, whatever its level: its text, its LaTeX, its meaning, and how it is found.
@@ -78,19 +82,21 @@ _QUANTILES: dict[str, tuple[str, str, str, Callable[[SplitContext, Real], Measur
         "z",
         "z",
         "the upper η quantile of N(0, 1)",
-        lambda site, level: Measured(mp.mpf(normal_upper(log_float(level))), "exact", 1e-15),
+        lambda context, level: Measured(mp.mpf(normal_upper(log_float(level))), "exact", 1e-15),
     ),
     "m": (
         "m",
         "m",
         "at most the lower η quantile of the least singular value of an n×(k + 2) normal matrix",
-        lambda site, level: least_singular_value(site.instance.n, site.k + 2, log_float(level)),
+        lambda context, level: least_singular_value(
+            context.instance.n, context.k + 2, log_float(level)
+        ),
     ),
     "q": (
         "q",
         "q",
         "the upper η quantile of χ² with n degrees of freedom",
-        lambda site, level: chi_square(site.instance.n, log_float(level), UPPER),
+        lambda context, level: chi_square(context.instance.n, log_float(level), UPPER),
     ),
     "b": (
         "b",
@@ -103,7 +109,7 @@ _QUANTILES: dict[str, tuple[str, str, str, Callable[[SplitContext, Real], Measur
         r"\rho",
         "a bound on ‖Pv*‖, with P the orthogonal projection on the span of Σ₂; "
         "b and ρ together fail with probability at most η",
-        lambda site, level: site.floor.projection_bound(log_float(level)),
+        lambda context, level: context.floor.projection_bound(log_float(level)),
     ),
 }
 
@@ -134,14 +140,14 @@ with evaluate(False):
         "J",
         "J",
         "2 if ‖w*‖_Σ₂ = 0, and else 3",
-        compute=lambda site: 3 if site.ceiling.tail.signal_energy else 2,
+        compute=lambda context: 3 if context.ceiling.tail.signal_energy else 2,
     )
     norm_events = declare(
         "norm_events",
         "J",
         "J",
         "2 if b and ρ hold for every H, and else 3",
-        compute=lambda site: 2 if site.floor.bounds_are_sure else 3,
+        compute=lambda context: 2 if context.floor.bounds_are_sure else 3,
     )
 
     eta = declare("eta_norm", "η", r"\eta", definition=delta / (2 * norm_events), reported="eta")
@@ -191,8 +197,7 @@ with evaluate(False):
         Theorem(
             form="any norm",
             setting=f"{_ANY_SPLIT}, and any norm. {_LEAST}",
-            needs=Feature.NORM,
-            unless=Feature.EUCLIDEAN,
+            needs=NOT_EUCLIDEAN,
             when=Gt(sigma, 0),
             subject=norm,
             hypotheses=_reachable,
@@ -202,7 +207,7 @@ with evaluate(False):
         Theorem(
             form="Euclidean",
             setting=f"{_ANY_SPLIT}, and the Euclidean norm. {_LEAST}",
-            needs=Feature.EUCLIDEAN,
+            needs=EUCLIDEAN,
             when=Gt(sigma, 0),
             subject=euclidean_norm,
             hypotheses=_reachable,
@@ -212,7 +217,7 @@ with evaluate(False):
         Theorem(
             form="sampled",
             setting=f"{_ANY_SPLIT}, a diagonal Σ, and the ℓ1 or ℓ∞ norm. {_LEAST} {_JOINTLY}",
-            needs=Feature.EXCESS_DRAWS,
+            needs=DIRECTIONS,
             sampled=True,
             best_split=0,  # more coordinates only add directions
             when=Gt(sigma, 0),
@@ -224,7 +229,7 @@ with evaluate(False):
         Theorem(
             form="Euclidean, sampled",
             setting=f"{_ANY_SPLIT}, and the Euclidean norm. {_LEAST} {_JOINTLY}",
-            needs=Feature.EUCLIDEAN,
+            needs=EUCLIDEAN,
             sampled=True,
             when=Gt(sigma, 0),
             subject=euclidean_norm,
@@ -235,7 +240,7 @@ with evaluate(False):
         Theorem(
             form="noiseless",
             setting=f"Take any norm. {_LEAST}",
-            needs=Feature.NORM,
+            needs=NORM,
             best_split=0,
             when=Eq(sigma, 0),
             subject=norm,
@@ -248,7 +253,7 @@ with evaluate(False):
             title="Sharp risk bound",
             setting=f"{_ANY_SPLIT}, and any norm. {_LEAST}",
             on="risk",
-            needs=Feature.NORM,
+            needs=NORM,
             subject=risk,
             **_uniform("_risk", norm_bound, delta / (4 * risk_events)),
             **_OURS,

@@ -30,7 +30,7 @@ def compare_with_brute_force(seed):
         fixed.append(Calculator(instance, **constants, budget=0))
     held = 0
     # sharp-risk takes two splits, so no single one is its peer; it is sharp-uniform at δ/2.
-    for name in set(automatic.concerned()) - {"sharp-risk"}:
+    for name in set(catalog.all_ids()) - {*automatic.omitted, "sharp-risk"}:
         if not boundcalc.theorem(name).has_split:
             continue
         rows, chosen = [one.result(name) for one in fixed], automatic.result(name)

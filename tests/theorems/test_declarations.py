@@ -12,10 +12,11 @@ import boundcalc
 from boundcalc import Measured
 from boundcalc.theorems import catalog
 from boundcalc.theorems.quantities import k, n, risk, sigma, width
+from boundcalc.theorems.requirements import EUCLIDEAN, NORM
 from boundcalc.theorems.symbols import quantity
 
-q = quantity("toy_q", "q", "q", compute=lambda site: Measured(1, "a range", interval=(0.5, 2)))
-rough = quantity("toy_rough", "u", "u", compute=lambda site: Measured(1, "a guess", error=0.01))
+q = quantity("toy_q", "q", "q", compute=lambda context: Measured(1, "a range", interval=(0.5, 2)))
+rough = quantity("toy_rough", "u", "u", compute=lambda context: Measured(1, "a guess", error=0.01))
 SMALL = {"spectrum": "2: 1; 400: 1/100", "n": 30}
 
 
@@ -23,7 +24,9 @@ SMALL = {"spectrum": "2: 1; 400: 1/100", "n": 30}
 def declare(monkeypatch):
     def add(bound, *hypotheses, **details):
         words = {"id": "toy", "title": "Toy", "citation": "A test", "setting": "", "on": "risk"}
-        details = words | {"needs": "norm", "subject": risk} | details
+        details = (
+            words | {"estimators": ("interpolator",), "needs": NORM, "subject": risk} | details
+        )
         record = boundcalc.Theorem(hypotheses=hypotheses, bound=bound, **details)
         monkeypatch.setattr(catalog, "RECORDS", [*catalog.RECORDS, record])
 
@@ -96,7 +99,7 @@ def test_a_declaration_moves_no_other_number(declare):
         return boundcalc.evaluate(problem, theorems="sharp-uniform", budget=10**5).results[0].bound
 
     before = bound()
-    declare(sigma, needs="euclidean")
+    declare(sigma, needs=EUCLIDEAN)
     assert bound() == before > 1
 
 

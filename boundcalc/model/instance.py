@@ -1,0 +1,5 @@
+"""A problem with numbers put in."""
+
+from boundcalc.model.problem import Instance
+
+__all__ = ["Instance"]
