@@ -14,9 +14,9 @@ from boundcalc.display import Renderable
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import RESERVED, Expression, Typed, parse_expression
 from boundcalc.expressions.tree import Node
-from boundcalc.geometry.base import Feature, body_of
+from boundcalc.geometry.base import body_of
 from boundcalc.model.problem import LEAST_NORM_BOUND, Problem
-from boundcalc.theorems import catalog, quantities
+from boundcalc.theorems import catalog, quantities, requirements
 from boundcalc.theorems.claims import Theorem
 
 SplitOrigin: TypeAlias = Literal["given", "witness", "blocks"]
@@ -69,7 +69,7 @@ def derive_family(worker: Worker, problem: Problem, theorem: str, *, timeout: Ty
     orders = body_of(problem).orders
     if orders is None or not orders.exactly:
         raise InputError(f"closed forms are known for ℓp balls only, and {problem.norm} is not one")
-    if record.needs == Feature.EUCLIDEAN and not body_of(problem).is_euclidean:
+    if record.needs is requirements.EUCLIDEAN and not body_of(problem).is_euclidean:
         raise InputError(f"{record.id} is for the Euclidean norm only")
     free = problem.names() - RESERVED - problem.parameters.keys()
 

@@ -6,7 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import QuadraturePanel, Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from boundcalc.report import outcomes
 from boundcalc.report.plots import style
@@ -68,7 +68,7 @@ def _cells(
         if cells:
             look = {"facecolor": color, "hatch": hatch, "edgecolor": "white", "linewidth": 0.6}
             axes.add_collection(PatchCollection(cells, label=key or label, **look))  # type: ignore[arg-type]
-            handles.append(QuadraturePanel(label=label, **look))  # type: ignore[arg-type]
+            handles.append(Patch(label=label, **look))  # type: ignore[arg-type]
     axes.set(xlim=(-0.5, len(grid) - 0.5), ylim=(-0.5, len(grid[0]) - 0.5), yticks=[])
     axes.spines[:].set_visible(False)
     for axis, found in zip((axes.xaxis, axes.yaxis), diagram.ranges, strict=False):

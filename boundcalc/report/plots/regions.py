@@ -8,7 +8,7 @@ import sympy
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import QuadraturePanel
+from matplotlib.patches import Patch
 
 from boundcalc.asymptotic.family import RegionalAsymptotics
 from boundcalc.asymptotic.region.sets import Area, Piece, inner_point
@@ -86,7 +86,7 @@ def _fill(
                 "zorder": 4,
             }
             axes.plot(xs, ys, solid_capstyle="butt", **line | (dashes if is_overlay else {}))
-    return QuadraturePanel(label=label, linewidth=0, **look)  # type: ignore[arg-type]
+    return Patch(label=label, linewidth=0, **look)  # type: ignore[arg-type]
 
 
 def _outline(area: Area, piece: Piece, window: Window) -> tuple[Floats, Floats, Floats]:
