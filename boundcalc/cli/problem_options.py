@@ -21,6 +21,10 @@ class ProblemOptions:
         Argument(metavar="RECIPE", help="A built-in name or a TOML file.", show_default=False),
     ] = None
     norm: Annotated[Text, option("--norm", "NAME", "l1, l2 (default), linf, or as in l1.5.")] = None
+    penalty: Annotated[
+        Text,
+        option("--penalty", "X", "Fit ridge (l2) or the lasso (l1): a number or best. Default 0."),
+    ] = None
     n: Annotated[Text, option("-n --n", "X", "The number of samples.")] = None
     spectrum: Annotated[
         Text, option("--spectrum", "BLOCKS", "A diagonal Σ, as in '5: 1; n^2: 1/n^2'.")

@@ -31,6 +31,7 @@ from boundcalc.inputs.responses import Regression, Response, read_regression
 from boundcalc.inputs.tables import Source, path_and_part
 from boundcalc.model.covariance.given import Covariance, Numbers
 from boundcalc.model.covariance.toeplitz import Toeplitz
+from boundcalc.model.estimator import parse_penalty
 from boundcalc.model.fitted import FEATURES_NOTE
 from boundcalc.model.noise import parse_noise
 from boundcalc.model.problem import LEAST_NORM_BOUND, Problem
@@ -201,6 +202,7 @@ def problem(
     recipe: str | PathLike[str] | Recipe | None = None,
     *,
     norm: str | Body | None = None,
+    penalty: Typed | None = None,
     n: Typed | None = None,
     spectrum: str | None = None,
     d: Typed | None = None,
@@ -281,6 +283,7 @@ def problem(
         else None,
         observations=regression.observations if regression else None,
         files=_paths(stored, settings),
+        penalty=parse_penalty(settings.get("penalty", 0)),
     )
     # An option may replace the only expression that used one of the recipe's parameters.
     if stored and not options.keys().isdisjoint({*_GROUPS["spectrum"], *stored.settings}):

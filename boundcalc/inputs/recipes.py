@@ -16,7 +16,7 @@ from boundcalc.expressions.parser import MAX_LENGTH, quoted
 from boundcalc.inputs.choices import FILE_KEYS, choices_from
 
 _TEXT_KEYS = ("description", "source", "norm", "spectrum", "signal", *FILE_KEYS)
-_NUMBER_KEYS = ("n", "d", "sigma", "delta", "ball", "split", "features", "toeplitz")
+_NUMBER_KEYS = ("n", "d", "sigma", "delta", "ball", "split", "features", "toeplitz", "penalty")
 _OTHER_KEYS = ("noise", "response", "simplex", "header", "drop", "parameters", "format")
 _KEYS = (*_TEXT_KEYS, *_NUMBER_KEYS, *_OTHER_KEYS)
 _SPELLINGS = {"B": "ball", "signal-file": "signal_file"}  # as the options spell them

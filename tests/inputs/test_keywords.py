@@ -41,3 +41,12 @@ def test_a_problem_lists_every_file_that_it_read(tmp_path):
     stated = boundcalc.problem(recipe, signal=signal)
     assert set(stated.files) == {recipe, tmp_path / "both.npz", signal}
     assert boundcalc.problem(eigenvalues=[1, 2]).files == ()
+
+
+def test_the_penalty_is_a_keyword_and_a_recipe_key(tmp_path):
+    (recipe := tmp_path / "ridge.toml").write_text('d = 200\nn = 50\npenalty = "10/n"')
+    assert boundcalc.problem(recipe).bind().estimator.penalty == pytest.approx(0.2)
+    assert boundcalc.problem(recipe, penalty=0).bind().estimator.interpolates
+    assert boundcalc.problem(recipe, penalty="best").texts()["penalty"] == "best"
+    with pytest.raises(InputError, match="cannot be negative"):
+        boundcalc.problem(recipe, penalty=-1).bind()

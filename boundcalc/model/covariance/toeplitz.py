@@ -47,6 +47,7 @@ def from_lags(lags: Formula, dimension: Count) -> Covariance:
             f"{name} is too large: d is {short(dimension)}, and the limit for a dense Σ is "
             f"{MOST_DENSE:,}. For l2 only its eigenvalues matter, and --spectrum takes any number"
         )
+    dimension = int(dimension)
     with lags.counting():
         values = [lags.at(place) for place in range(1, dimension + 1)]
     if (variance := values[0]) <= 0:
