@@ -125,7 +125,7 @@ def value_at(
             if (value := _known(enclose(node, point), bits)) is not None:
                 return value
         with suppress(Undefined):
-            if (value := _known(sum(_apart(node, point)), bits)) is not None:
+            if (value := _known(apply("add", list(_apart(node, point))), bits)) is not None:
                 return value
     for interval in otherwise:
         if (value := _known(interval, 60)) is not None:

@@ -134,12 +134,12 @@ def _far_piece(node: Node, last: Count) -> Piece | None:
         direction = _proved(node, partial(_span_from, start))
         return None if direction is None else Piece(start, last, direction)
 
-    failed = tail_bounds.LEAST_START
+    failed: Count = tail_bounds.LEAST_START
     for start in takewhile(lambda start: start < last, tail_bounds.starts(1)):
         if piece := beyond(start):
             # Plain intervals do badly where terms cancel, so little is left to them.
             while 2 * failed < piece.first <= 2**32:
-                cut = 2 ** (math.isqrt(failed * piece.first).bit_length() - 1)
+                cut = 2 ** (math.isqrt(int(failed * piece.first)).bit_length() - 1)
                 nearer = beyond(cut)
                 failed, piece = (failed, nearer) if nearer else (cut, piece)
             return piece
@@ -195,7 +195,7 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
     farthest = _far_piece(node, count)
     if farthest is None and high_precision.isinf(count):
         raise OrderUnknown
-    pending = [(1, farthest.first if farthest else count)]
+    pending: list[tuple[Count, Count]] = [(1, farthest.first if farthest else count)]
     pieces: list[Piece] = []
     for _ in range(_MOST_PROOFS):
         if not pending:
@@ -206,7 +206,7 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
         first, last = pending.pop()
         if (direction := on(first, last)) is not None:
             pieces.append(Piece(first, last, direction))
-        elif isinstance(last, int) and last - first <= _FEW:
+        elif isinstance(first, int) and isinstance(last, int) and last - first <= _FEW:
             values = {i: value_at(node, i) for i in range(first, last + 1)}
             steps = range(first, last)
             pieces += [

@@ -119,7 +119,7 @@ def panel_of(node: Node, first: Count, last: Count) -> Panel:
     length = last - first
     if length < _HEAD:
         fine_nodes, places, weights = None, None, np.full(int(length) + 1, 1 / (int(length) + 1))
-        offsets = list(range(int(length) + 1))
+        offsets: list[Real] = list(range(int(length) + 1))
     else:
         places, weights = uniform_rules(float(length + 1) if length < 2**53 else math.inf)
         fine_nodes = FINE
@@ -160,14 +160,14 @@ def _first_panels(node: Node, first: Count, last: Count) -> list[Panel]:
 
 def _short_cuts(panel: Panel) -> list[Count]:
     """Cuts at round numbers, so that nearby splits share the parts."""
-    length = panel.last - panel.first
+    first, length = int(panel.first), int(panel.last - panel.first)
     offsets = [length // 2]
     assert panel.places is not None
     # A steep fall leaves all the mass near the start, which halving would take long to reach.
     fall = (panel.log_values[FINE] - panel.log_values[FINE + 1]) / panel.places[FINE + 1]
     if fall > 2000:
         offsets.append(max(int(200 * length / fall), _HEAD))
-    return [(panel.first + offset) & -(1 << offset.bit_length() - 2) for offset in offsets]
+    return [(first + offset) & -(1 << offset.bit_length() - 2) for offset in offsets]
 
 
 def cut_panel(node: Node, panel: Panel) -> list[Panel]:
@@ -192,7 +192,7 @@ class Cover:
     """Panels for a range. If they stop early, at `end`, then `envelope` bounds the rest."""
 
     panels: list[Panel]
-    end: Count = None
+    end: Count = 0
     envelope: tail_bounds.Envelope | None = None
 
     def beyond(self, exponent: Fraction) -> tuple[Real, Real]:

@@ -1,16 +1,35 @@
 """mpmath's interval arithmetic, made safe for huge exponents. Nothing else touches it directly."""
 
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Protocol
 
 from mpmath.ctx_iv import MPIntervalContext
 
 from boundcalc.numerics.numbers import Real, high_precision
 from boundcalc.numerics.work import spend
 
-Interval: TypeAlias = Any
-
 _EXP_LIMIT = 1e300  # beyond it, exp is bounded and not computed
+
+
+class Interval(Protocol):
+    """An mpmath interval. mpmath makes its classes at run time, so this states their interface."""
+
+    ctx: MPIntervalContext
+    a: "Interval"  # the lower end, as an interval of one point
+    b: "Interval"  # the upper end
+    _mpi_: tuple[tuple[int, ...], tuple[int, ...]]  # the two ends, in mpmath's raw form
+
+    def __add__(self, other: "Interval | Real", /) -> "Interval": ...
+    def __radd__(self, other: Real, /) -> "Interval": ...
+    def __sub__(self, other: "Interval | Real", /) -> "Interval": ...
+    def __rsub__(self, other: Real, /) -> "Interval": ...
+    def __mul__(self, other: "Interval | Real", /) -> "Interval": ...
+    def __rmul__(self, other: Real, /) -> "Interval": ...
+    def __truediv__(self, other: "Interval | Real", /) -> "Interval": ...
+    def __rtruediv__(self, other: Real, /) -> "Interval": ...
+    def __pow__(self, other: "Interval | Real", /) -> "Interval": ...
+    def __neg__(self) -> "Interval": ...
+    def __abs__(self) -> "Interval": ...
 
 
 class Undefined(ArithmeticError):

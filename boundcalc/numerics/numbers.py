@@ -3,7 +3,7 @@
 import copyreg
 import math
 from fractions import Fraction
-from typing import TypeAlias
+from typing import TypeAlias, overload
 
 import numpy as np
 from mpmath import MPContext
@@ -53,7 +53,11 @@ def real(number: Real | Fraction, context: MPContext = mp) -> Real:
     return context.mpf(number)
 
 
-def as_float(number: Real, side: int = 0) -> Real:
+@overload
+def as_float(number: Real, side: int = 0) -> Real: ...
+@overload
+def as_float(number: None, side: int = 0) -> None: ...
+def as_float(number: Real | None, side: int = 0) -> Real | None:
     """A float for the user, unless the number is beyond a float's range. None stays None.
 
     With a `side` of 1 it is rounded up, and with −1 down.

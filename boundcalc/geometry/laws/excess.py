@@ -143,7 +143,7 @@ class SoftThreshold(Directions):
         means = np.exp(np.minimum(log_means, math.log(2 * self.q + 50)))
         wanted = [int(mean + 3 * math.sqrt(mean)) + (mean > 1e-3) for mean in means.tolist()]
         # A plain normal draw costs much less than an order statistic.
-        return [c if c <= 3 * size else size for c, size in zip(self.counts, wanted, strict=True)]
+        return [int(c) if c <= 3 * s else s for c, s in zip(self.counts, wanted, strict=True)]
 
     def sums(self, scores: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats]:
         values, slopes, squares = scores * deviations, scores / deviations, scores**2

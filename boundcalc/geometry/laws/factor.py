@@ -6,7 +6,7 @@ import numpy as np
 
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum
-from boundcalc.numerics.numbers import Count, Floats
+from boundcalc.numerics.numbers import Floats
 
 
 def unit_vector(size: int, place: int | np.integer) -> Floats:
@@ -21,11 +21,11 @@ class Factor:
     """
 
     def __init__(self, tail: Tail) -> None:
-        self._tail, self.dimension = tail, tail.spectrum.dimension
+        self._tail, self.dimension = tail, int(tail.spectrum.dimension)
         self.is_full = tail.rank == self.dimension
 
     @property
-    def columns(self) -> Count:
+    def columns(self) -> int:
         return self.dimension
 
     @property
@@ -83,7 +83,7 @@ class DenseFactor(Factor):
         self.basis = basis
 
     @property
-    def columns(self) -> Count:
+    def columns(self) -> int:
         return self.basis.shape[1]
 
     def from_axes(self, rows: Floats) -> Floats:

@@ -30,7 +30,7 @@ def _log_variances(stretch: Stretch) -> Floats:
     variance = stretch.variance
     with np.errstate(divide="ignore", invalid="ignore"):
         if not isinstance(variance, Formula):
-            return np.log(variance.values(0, stretch.count))
+            return np.log(variance.values(0, int(stretch.count)))
         values, good = quick_values(variance.node, np.arange(1.0, stretch.count + 1))
         logs = np.log(values)
     for place in map(int, np.flatnonzero(~good | (values < 0))):
@@ -60,6 +60,8 @@ def _empirical_rules(logs: Floats) -> tuple[Floats, Floats] | None:
 
 
 class ListedSegment(Segment):
+    count: int
+
     def __init__(self, stretch: Stretch, offset: Count) -> None:
         logs = _log_variances(stretch)
         self.offset, self.count = offset, int(np.count_nonzero(logs > -np.inf))
@@ -68,7 +70,7 @@ class ListedSegment(Segment):
         self._panels: dict[tuple[int, int], list[Panel]] = {}
         self.squares = None
         if stretch.signal.constant != 0:
-            self.squares = stretch.signal.values(0, stretch.count)[self._order] ** 2
+            self.squares = stretch.signal.values(0, int(stretch.count))[self._order] ** 2
 
     def _cover(self, first: int, last: int) -> list[Panel]:
         if (first, last) not in self._panels:
@@ -90,7 +92,7 @@ class ListedSegment(Segment):
         return self._cover(first, cut) + self._cover(cut + 1, last)
 
     def halves(self, panel: Panel) -> list[Panel]:
-        return self._halves(panel.first, panel.last)
+        return self._halves(int(panel.first), int(panel.last))
 
     def panels(self, first: int, last: int) -> list[Panel]:
         """For the variances at these places in the order of size, counted from 1."""
@@ -98,15 +100,15 @@ class ListedSegment(Segment):
         edges = [first - 1, *(edge for edge in edges if first <= edge < last), last]
         return [panel for a, b in pairwise(edges) if a < b for panel in self._cover(a + 1, b)]
 
-    def _refined(self, skip: int, summands: Sequence[Summand]) -> list[Panel]:
-        panels = self.panels(skip + 1, self.count)
+    def _refined(self, skip: Count, summands: Sequence[Summand]) -> list[Panel]:
+        panels = self.panels(int(skip) + 1, self.count)
         for summand in summands:
             panels = refined(panels, self.halves, summand)
         return panels
 
     def largest(self, skip: Count) -> Real:
         # Not from the logarithms, whose rounding would break a tie with another block.
-        place = int(self._order[skip])
+        place = int(self._order[int(skip)])
         if isinstance(self._variance, Formula):
             return self._variance.at(place + 1)
         return mp.mpf(float(self._variance.values(place, place + 1)[0]))
@@ -123,11 +125,11 @@ class ListedSegment(Segment):
     def signal_energy(self, skip: Count) -> Real:
         if self.squares is None:
             return mp.zero
-        ratios = np.exp(self.logs[skip:] - self.logs[skip])
-        return self.largest(skip) * float(ratios @ self.squares[skip:])
+        ratios = np.exp(self.logs[int(skip) :] - self.logs[int(skip)])
+        return self.largest(skip) * float(ratios @ self.squares[int(skip) :])
 
     def signal_mass(self, skip: Count) -> Real:
-        return mp.zero if self.squares is None else mp.mpf(float(self.squares[skip:].sum()))
+        return mp.zero if self.squares is None else mp.mpf(float(self.squares[int(skip) :].sum()))
 
     def taken(self, skip: int) -> np.ndarray:
         return self.offset + self._order[:skip]

@@ -284,14 +284,14 @@ class _Formulas:
         return [*self.panels(first, end), rest]
 
 
-def panels(units: Units, segment: Segment, heads: Count) -> Iterator[QuadraturePanel]:
+def panels(units: Units, segment: Segment, heads: int) -> Iterator[QuadraturePanel]:
     """Patches for a segment, whose `heads` largest variances are among the n largest of Σ."""
     count = segment.count
     if isinstance(segment, ListedSegment):
         if segment.squares is not None:
             yield from _arrays(units, segment.logs, segment.squares, heads)
             return
-        for head, first, last in ((True, 1, heads), (False, heads + 1, count)):
+        for head, first, last in ((True, 1, heads), (False, heads + 1, segment.count)):
             yield from (_listed(units, segment, head, p) for p in segment.panels(first, last))
         return
     assert isinstance(segment, FlatSegment | FormulaSegment)
@@ -303,7 +303,7 @@ def panels(units: Units, segment: Segment, heads: Count) -> Iterator[QuadratureP
         return
     variance = Constant(segment.value) if isinstance(segment, FlatSegment) else segment.variance
     if isinstance(signal, Listed):
-        logs = np.full(count, log_float(segment.largest(0)))
+        logs = np.full(len(signal.array), log_float(segment.largest(0)))
         yield from _arrays(units, logs, signal.array**2, heads)
         return
     top, rest = (_Formulas(units, variance, signal, head) for head in (True, False))

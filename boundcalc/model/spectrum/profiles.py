@@ -103,8 +103,8 @@ class Listed:
     array: Floats
     constant = None
 
-    def part(self, skip: int, count: int) -> "Listed":
-        return Listed(self.array[skip : skip + count])
+    def part(self, skip: Count, count: Count) -> "Listed":
+        return Listed(self.array[int(skip) : int(skip + count)])
 
     def values(self, start: int, stop: int) -> Floats:
         return self.array[start:stop]

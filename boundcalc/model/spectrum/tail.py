@@ -67,9 +67,7 @@ def _ranks(most: Count, steps: int) -> frozenset[int]:
 class Tail:
     """The variances left after the k largest are split off."""
 
-    def __init__(
-        self, spectrum: "Spectrum", skips: Sequence[Count], *, rough: bool = False
-    ) -> None:
+    def __init__(self, spectrum: "Spectrum", skips: Sequence[int], *, rough: bool = False) -> None:
         self.spectrum = spectrum
         self.k = sum(skips)
         self.skips, self._is_rough = skips, rough
@@ -189,7 +187,8 @@ class Tail:
             if not isinstance(segment, FlatSegment):
                 ranks = _ranks(min(left, reach), steps)
                 edges = sorted({*ranks, *([left] if left < mp.inf else [])})
-            done, top = 0, 0.0
+            done: Count = 0
+            top = 0.0
             ratios = segment.ratios([as_count(skip + edge - 1) for edge in edges], self.largest)
             for edge, ratio in zip(edges, ratios, strict=True):
                 if ratio < 1e-280:

@@ -53,7 +53,9 @@ def _expanded(blocks: Blocks) -> Floats:
             f"this needs Σ as an array, and its {short(size)} coordinates are more than "
             f"the limit of {MOST_EXPANDED}"
         )
-    return np.concatenate([np.zeros(0), *(profile.values(0, count) for count, profile in blocks)])
+    return np.concatenate(
+        [np.zeros(0), *(profile.values(0, int(count)) for count, profile in blocks)]
+    )
 
 
 def _clearly_below(log: float) -> float:
@@ -108,7 +110,7 @@ class Spectrum:
     def sketches(self) -> list[Segment]:
         return list(map(sketched, self.segments))
 
-    def _highest(self, skips: dict[int, Count]) -> int:
+    def _highest(self, skips: dict[int, int]) -> int:
         """Which of these segments has the largest variance after its skip. Ties go to the first."""
         for place, skip in filterfalse(self._logs.__contains__, skips.items()):
             self._logs[place, skip] = self.segments[place].log_largest(skip)
@@ -119,7 +121,7 @@ class Spectrum:
             return close[0]
         return max(close, key=lambda place: (self.segments[place].largest(skips[place]), -place))
 
-    def _take_largest(self, k: int) -> list[Count]:
+    def _take_largest(self, k: int) -> list[int]:
         """How many of the k largest variances each segment holds."""
         skips = [0] * len(self.segments)
         if len(skips) == 1:
@@ -175,7 +177,7 @@ class Spectrum:
 
     def landmarks(self, most: int) -> list[int]:
         """The splits up to `most` at which a segment starts or ends, where bounds have kinks."""
-        marks = {0}
+        marks: set[Count] = {0}
         for place, segment in enumerate(self.segments):
             for skip in (0, segment.count - 1) if segment.count <= most else (0,):
                 level = segment.largest(skip)
