@@ -20,6 +20,7 @@ from boundcalc.numerics.numbers import Real, mp, short
 from boundcalc.numerics.quantiles import UPPER, deviation
 from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.fixed_point import FixedPoint
+from boundcalc.prediction.tuning import tune
 
 _WORST_ERROR = 1e-8
 INFINITE = Measured(mp.inf, "the sum diverges")
@@ -206,11 +207,13 @@ class Body(ABC):
                 "there is no signal, so the best fit is w = 0, which no finite penalty gives"
             )
         try:
-            return FixedPoint(spectrum, n, sigma, denoiser).tuned_penalty
+            penalty = tune(FixedPoint(spectrum, n, sigma, denoiser)).penalty
         except Diverges:
             raise InputError(
                 f"{refusal}, and there is none: the width, or the risk of w = 0, is infinite"
             ) from None
+        assert penalty is not None  # a problem in ℓ∞ takes no penalty
+        return penalty
 
     def measure(self, tail: Tail, sampling: Sampling) -> Geometry:
         return self.geometry(tail, sampling) if tail.rank else EmptyGeometry(tail, sampling)

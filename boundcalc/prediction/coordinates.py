@@ -1,5 +1,6 @@
 """A denoiser's sums over all coordinates: quick ones for a search, and safe ones for its end."""
 
+import copy
 import math
 from collections.abc import Callable
 from fractions import Fraction
@@ -46,8 +47,10 @@ def _threshold(tail: Tail) -> Real:
     return best
 
 
-def units_for(spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser) -> Units:
-    """Units near the scale and the noise level at which n samples are fitted, or `Diverges`."""
+def units_for(
+    spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser, penalty: Real = 0
+) -> Units:
+    """Units near the τ² and the κ² of the fixed point. It raises `Diverges` if there is none."""
     exponent = denoiser.exponent
     if spectrum.rank <= n:
         variance = spectrum.split(int(spectrum.rank) - 1).largest
@@ -57,18 +60,25 @@ def units_for(spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser) -> Un
             variance *= min(real(exponent) * 2 / math.e, 1 + 2 * mp.log(spectrum.rank))
     else:
         variance = _threshold(spectrum.split(n))
-    energy = (sigma**2 + spectrum.signal_energy) / n
+    energy = (sigma**2 + spectrum.signal_energy) / n or mp.one
     if mp.inf in (variance, energy):
         raise Diverges
-    return Units(variance, energy or mp.one, exponent, denoiser.rotates)
+    if penalty:
+        unpenalised = variance
+        # θ is at least the penalty, which puts τ² near this value or above it.
+        by_penalty = energy * (penalty / energy) ** (2 / denoiser.p)
+        # A huge block needs its own threshold as the unit wherever it may be fitted at all.
+        variance = by_penalty if spectrum.rank <= n else max(variance, by_penalty / 1e20)
+        variance = min(variance, max(spectrum.split(0).largest, unpenalised))
+    return Units(variance, energy, exponent, denoiser.rotates)
 
 
-def _thinned(points: Points, most: int, exponent: Fraction) -> Points:
+def _thinned(points: Points, most: int, exponent: Fraction, centre: float) -> Points:
     """At most so many points, each the mean of some that are alike. Flat blocks stay whole."""
     apart = np.where(points.log_sizes < np.inf, 1 + np.arange(len(points.rules)), 0)
     apart = np.where(np.count_nonzero(apart) > most / 2, 0, apart)
     signal = np.maximum(points.log_signals - points.log_signals.max(), -12)
-    place, width = np.arcsinh(points.log_deviations), 0.01
+    place, width = np.arcsinh(points.log_deviations - centre), 0.01
     while True:
         keys = np.round(place / width) + 1e4 * np.round(signal / (12 * width)) + 1e8 * apart
         _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
@@ -97,6 +107,7 @@ def _thinned(points: Points, most: int, exponent: Fraction) -> Points:
 class Coordinates:
     def __init__(self, spectrum: Spectrum, n: int, denoiser: Denoiser, units: Units) -> None:
         self.n, self.denoiser, self.units = n, denoiser, units
+        self.centre = 0.0  # the log τ near which the quick sums are most accurate
         heads = spectrum.split(int(min(n, spectrum.rank))).skips
         pairs = zip(spectrum.segments, heads, strict=True)
         self._panels = [panel for pair in pairs for panel in panels(units, *pair)]
@@ -120,11 +131,11 @@ class Coordinates:
     def quick(self) -> Sums:
         points, most = self.fine.points, self.denoiser.quick_points
         if len(points.rules) > most:
-            points = _thinned(points, most, self.units.exponent)
+            points = _thinned(points, most, self.units.exponent, self.centre)
         return self.denoiser.sums(points)
 
     @property
-    def is_rough(self) -> bool:
+    def quick_is_approximate(self) -> bool:
         """Whether the quick sums differ from the fine ones."""
         return self.denoiser.has_quadrature or self.quick.points is not self.fine.points
 
@@ -182,6 +193,17 @@ class Coordinates:
             if len(self._panels) > _MOST_PANELS:
                 break
         raise ComputationError("a sum over a varying block did not reach its accuracy")
+
+    def fit_at(self, log_scale: float, log_level: float, *, extensions: int = 8) -> bool:
+        """`fit`, for the denoiser's own sums."""
+        return self.fit(self.denoised(log_scale, log_level), log_scale, extensions=extensions)
+
+    def centred(self, log_scale: float) -> "Coordinates":
+        """A copy for work near another scale, so that these sums stay as they are."""
+        other = copy.copy(self)
+        other.centre = log_scale
+        vars(other).pop("quick", None)
+        return other
 
     def denoised(self, log_scale: float, log_level: float) -> Terms:
         return lambda points: self.denoiser.terms_and_errors(points, log_scale, log_level)

@@ -1,4 +1,4 @@
-"""The denoiser at which n samples are just fitted. Its noise level predicts the risk."""
+"""The denoiser that imitates an estimator. Its noise level predicts the risk."""
 
 import math
 from functools import cached_property
@@ -10,74 +10,112 @@ from boundcalc.model.instance import Instance
 from boundcalc.model.spectrum.panels import NOTHING
 from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.numbers import Real, high_precision, log_float, mp
-from boundcalc.numerics.search import minimize_scalar
 from boundcalc.prediction.coordinates import Coordinates, units_for
 from boundcalc.prediction.denoisers.base import Denoiser, Sums
+from boundcalc.prediction.equations import Equations, RidgeEquations, Root
 
-_LEAST_SQUARES = -20.0  # a log τ at which nothing is shrunk, in units of the least √λ
 _TOO_CLOSE = "the directions of Σ that matter are too close to n in number for floats to tell"
+_TOO_QUIET = "the noise is too small beside the signal for floats to tell its effect"
+_LEAST_MARGIN = 20  # below it the risk of one sample strays from the prediction by over 30%
 
 
 class FixedPoint:
-    """`log_scale` and `log_level` are log τ and log κ, in the units of the coordinates' frame.
+    """The solution of the two `Equations`, for the estimator with this penalty.
 
-    Where the rank is at most n nothing balances, and they are those of least squares.
+    `log_scale` and `log_level` are log τ and log κ in `units`. Without a penalty and with a rank
+    of at most n the equations have no solution, and the fit is least squares.
     """
 
-    def __init__(self, spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser) -> None:
-        self.n, self.sigma, self.denoiser, self.rank = n, sigma, denoiser, spectrum.rank
-        self.units = units_for(spectrum, n, sigma, denoiser)
+    def __init__(
+        self, spectrum: Spectrum, n: int, sigma: Real, denoiser: Denoiser, penalty: Real = 0
+    ) -> None:
+        self.n, self.sigma, self.denoiser, self.penalty = n, sigma, denoiser, penalty
+        self.rank, self.has_signal = spectrum.rank, bool(spectrum.signal_energy)
+        self.units = units_for(spectrum, n, sigma, denoiser, penalty)
         self.coordinates = Coordinates(spectrum, n, denoiser, self.units)
         self.log_noise = log_float(sigma**2 / self.units.energy) / 2 if sigma else -math.inf
-        self.log_scale, self.log_level = 0.0, 0.0
-        self.recovers = not sigma and (self.rank <= n or not spectrum.signal_energy)
-        if self.rank <= n and sigma:
-            self.log_level = self.log_noise - math.log(max(n - self.rank - 1, 1)) / 2
-        elif not self.recovers:
+        self.equations = (RidgeEquations if denoiser.rotates else Equations)(
+            n=n,
+            p=denoiser.p,
+            rank_deficit=int(n - self.rank) if self.rank < n else 0,
+            log_noise=self.log_noise,
+            log_penalty=log_float(mp.mpf(penalty) * n / self.theta(0, 0)) if penalty else -math.inf,
+            least_scale=self.coordinates.least_scale,
+        )
+        self.is_least_squares = self.rank <= n and not penalty
+        self._is_solved = not self.is_least_squares and bool(sigma or self.has_signal)
+        if self._is_solved:
             with np.errstate(all="ignore"):
-                self._solve()
+                self._root = self._solve()
+        elif sigma:
+            self._root = Root(0.0, self.log_noise - math.log(max(n - self.rank - 1, 1)) / 2)
+        else:
+            self._root = Root(0.0, 0.0, recovers=True)
+        self.log_scale, self.log_level, self.recovers = self._root
 
-    def _solve(self) -> None:
-        found = self.coordinates
+    def _solve(self) -> Root:
+        coordinates, solution = self.coordinates, Root(0.0, 0.0)
         for _ in range(100):
-            self._solve_on(found.quick)
-            if not found.fit(
-                found.denoised(self.log_scale, self.log_level), self.log_scale, extensions=1
-            ):
+            solution = self.equations.solve(coordinates.quick, solution)
+            if not coordinates.fit_at(solution.log_scale, solution.log_level, extensions=1):
                 break
         else:
             raise ComputationError("the equations of the prediction did not settle")
-        if found.is_rough and not self.recovers:
-            start = self.log_scale, self.log_level
-            if better := found.fine.polished(found.quick, self.n, self.log_noise, start):
-                self.log_scale, self.log_level = better
-            else:
-                self._solve_on(found.fine)
-        if self.log_scale <= found.least_scale:
+        if coordinates.quick_is_approximate and not solution.recovers:
+            solution = self.equations.refine(coordinates.fine, solution)
+        if solution.log_scale <= coordinates.least_scale:
             raise ComputationError(_TOO_CLOSE)
-        if self.denoiser.rotates:  # the variance is given apart, however small beside the bias
-            found.fit(found.denoised(self.log_scale, self.log_level + 300), self.log_scale)
+        if self.denoiser.rotates:
+            # A huge κ hides the signal, so the variance gets its digits however large the bias.
+            coordinates.fit_at(solution.log_scale, solution.log_level + 300)
+        return solution
 
-    def _solve_on(self, sums: Sums) -> None:
-        start, least = (self.log_scale, self.log_level), self.coordinates.least_scale
-        solved = sums.interpolating(self.n, self.log_noise, start, least)
-        self.log_scale, self.log_level, self.recovers = solved
+    @property
+    def log_residual_dof(self) -> float:
+        """log(Λ/θ), which is log(n − E I). It is −inf without a penalty."""
+        return self.equations.log_residual_dof(self.log_scale, self.log_level)
 
     def require_resolved(self) -> None:
-        """E I is known to about 14 digits, so it must move with τ for floats to find τ. The ℓ2
-        equations are solved in a form that needs no such care."""
-        if self.rank <= self.n or self.recovers or self.denoiser.rotates:
-            return
-        found, level = self.coordinates, self.log_level
+        """Raises a `ComputationError` if rounding may have moved the solution visibly.
 
-        def change(sums: Sums) -> float:
-            step = sums.step(self.log_scale, level) / 10
-            more, less = (sums.at(self.log_scale + h, level).inner for h in (-step, step))
-            return (more - less) / self.n
+        The ℓ2 equations are solved in a form that needs no such care.
+        """
+        if not self._is_solved or self.recovers or self.denoiser.rotates:
+            return
+        equations, coordinates = self.equations, self.coordinates
+        scale, level = self.log_scale, self.log_level
+
+        def slope(sums: Sums) -> float:
+            step = sums.step(scale, level) / 10
+            lower, upper = (equations.dof_gap(sums, scale + h, level) for h in (-step, step))
+            return upper - lower
 
         with np.errstate(all="ignore"):
-            if not (change(found.quick) > 1e-3 or change(found.fine) > 1e-8):
+            # E I is known to about 14 digits, so it must move with τ for floats to find τ.
+            if not (slope(coordinates.quick) > 1e-3 or slope(coordinates.fine) > 1e-8):
                 raise ComputationError(_TOO_CLOSE)
+            # On a face of the ℓ∞ ball the sums turn on the difference of two huge numbers.
+            rounding = 2e-16 * (1 + abs(scale) + abs(level))
+            for nearby in (level - rounding, level + rounding):
+                for gap in (equations.dof_gap, equations.risk_gap):
+                    if not abs(gap(coordinates.fine, scale, nearby)) < 1e-5:
+                        raise ComputationError(_TOO_QUIET)
+
+    @cached_property
+    def is_rough(self) -> bool:
+        """Whether n is so near an infinite risk, or the threshold of exact recovery, that one
+        sample may be far from the prediction."""
+        if not self._is_solved:
+            return False
+        sums = self.coordinates.quick
+        with np.errstate(all="ignore"):
+            margin, least = self.equations.margin(sums, self._root), float(_LEAST_MARGIN)
+            if self.denoiser.has_corners:
+                # The n at which recovery sets in is random, with mean E A and at most this variance.
+                threshold = sums.at(self.log_scale, self.log_level).squares
+                variance = 2 * max(min(threshold, self.rank - threshold), 0)
+                least = max(least, 2 * math.sqrt(variance))
+        return not margin >= least
 
     def level(self, log_level: float) -> Real:
         """κ."""
@@ -87,103 +125,77 @@ class FixedPoint:
         """τ, with all the digits that a huge block needs."""
         return high_precision.sqrt(self.units.variance) * high_precision.exp(log_scale)
 
-    def norm(self, log_scale: float, log_level: float, penalty: float) -> Real:
-        return (
-            self.level(log_level) / mp.mpf(self.scale(log_scale)) * penalty ** (1 / self.denoiser.p)
-        )
+    def theta(self, log_scale: float, log_level: float) -> Real:
+        """θ, the denoiser's own penalty on |w|ᵖ/p, for a finite p."""
+        p = self.denoiser.p
+        return self.level(log_level) ** (2 - p) * mp.mpf(self.scale(log_scale)) ** p
 
-    def _excess(self, sums: Sums, log_scale: float, log_level: float) -> Real:
-        log_squares = sums.log_squares(log_scale, log_level)
-        return self.units.energy * mp.exp(2 * log_level + log_squares)
+    def norm(self, log_scale: float, log_level: float, powers: float) -> Real:
+        """‖w‖, from the sum of |ω|ᵖ."""
+        unit = self.level(log_level) / mp.mpf(self.scale(log_scale))
+        return unit * powers ** (1 / self.denoiser.p)
 
     @cached_property
     def excess(self) -> Real:
         """The predicted risk less σ²."""
         if self.recovers:
             return mp.zero
-        if self.rank <= self.n:
+        if self.is_least_squares:
             spare = self.n - self.rank - 1
             return self.sigma**2 * self.rank / spare if spare > 0 else mp.inf
-        return self._excess(self.coordinates.fine, self.log_scale, self.log_level)
+        log_squares = self.coordinates.fine.log_squares(self.log_scale, self.log_level)
+        return self.units.energy * mp.exp(2 * self.log_level + log_squares)
+
+    @property
+    def bias_and_variance(self) -> tuple[Real, Real] | None:
+        """The two parts of the excess, which only ℓ2 has."""
+        if not isinstance(self.equations, RidgeEquations):
+            return None
+        if not self._is_solved:
+            return mp.zero, self.excess
+        squares, margin, lost_signal = self.equations.log_parts(
+            self.coordinates.fine, self.log_scale, self.log_residual_dof
+        )
+        bias = self.units.energy * self.n * mp.exp(lost_signal - margin)
+        return bias if self.has_signal else mp.zero, self.sigma**2 * mp.exp(squares - margin)
+
+    @property
+    def unshrunk_scale(self) -> float:
+        """For least squares, a log τ at which the denoiser changes nothing."""
+        strongest = float(self.coordinates.fine.points.log_signals.max())
+        return -20 - max(strongest - self.log_level, 0)
+
+    def _signal_norm(self) -> Real | None:
+        """‖w*‖, over the coordinates that have any variance."""
+        points, p = self.coordinates.fine.points, self.denoiser.p
+        if np.any(abs(points.log_deviations[points.log_signals > NOTHING / 1e7]) > 1e8):
+            return None  # a float holds too few digits of so large a logarithm
+        logs = points.log_signals - points.log_deviations
+        top = logs.max() if p == math.inf else np.logaddexp.reduce(points.log_counts + p * logs) / p
+        return self.norm(0, float(top), 1) if top > NOTHING / 1e7 else mp.zero
 
     @cached_property
     def predicted_norm(self) -> Real | None:
-        points, p = self.coordinates.fine.points, self.denoiser.p
-        if self.recovers:  # w* itself, wherever Σ has any variance
-            if np.any(abs(points.log_deviations[points.log_signals > NOTHING / 1e7]) > 1e8):
-                return None  # a float holds too few digits of so large a logarithm
-            logs = points.log_signals - points.log_deviations
-            top = (
-                logs.max()
-                if p == math.inf
-                else np.logaddexp.reduce(points.log_counts + p * logs) / p
-            )
-            return self.norm(0, float(top), 1) if top > NOTHING / 1e7 else mp.zero
-        if self.rank <= self.n and (p == math.inf or self.excess == mp.inf):
-            return None if p == math.inf else mp.inf
+        """‖ŵ‖, or None where floats cannot give it."""
+        if self.recovers:
+            return self._signal_norm()
+        if self.is_least_squares and self.denoiser.p == math.inf:
+            return None
+        if self.excess == mp.inf:
+            return mp.inf
         log_scale = self.log_scale
         with np.errstate(all="ignore"):
-            if self.rank <= self.n:
-                log_scale = _LEAST_SQUARES - max(points.log_signals.max() - self.log_level, 0)
-                self.coordinates.fit(
-                    self.coordinates.denoised(log_scale, self.log_level), log_scale
-                )
-            penalty = self.coordinates.fine.at(log_scale, self.log_level).penalty
-        if not 0 < penalty < math.inf:
-            return None
-        return self.norm(log_scale, self.log_level, penalty)
-
-    @property
-    def tuned_excess(self) -> Real:
-        return self._tuned[0]
-
-    @property
-    def tuned_penalty(self) -> Real:
-        return self._tuned[1]
-
-    @cached_property
-    def _tuned(self) -> tuple[Real, Real]:
-        """The least of any scale at which at most n samples are fitted."""
-        if self.recovers:
-            return mp.zero, mp.zero
-        found, levels = self.coordinates, [self.log_level]
-        start = self.log_scale if self.rank > self.n else _LEAST_SQUARES / 2
-        points = found.quick.points
-        strongest = np.maximum(points.log_signals - self.log_level, 0) / min(self.denoiser.p, 2)
-        # Beyond this scale nothing is fitted, and the risk is that of w = 0.
-        reach = max(float(np.max(points.log_deviations + strongest)) - start, 0) + 20
-
-        def cost(sums: Sums, place: float) -> float:
-            log_scale = start + step * math.expm1(place)
-            level = sums.level(self.n, self.log_noise, log_scale, levels[-1])
-            if level is None:
-                return math.inf
-            levels.append(level)
-            return 2 * level + sums.log_squares(log_scale, level) if level > -math.inf else level
-
-        with np.errstate(all="ignore"):
-            step = found.quick.step(start, self.log_level) / 4
-            places = np.linspace(0, math.log1p(reach / step), 12).tolist()
-            best = minimize_scalar(lambda x: cost(found.quick, x), [0, 1e-3, *places[1:]], 1e-4)
-            cost(found.quick, best)
-            log_scale = start + step * math.expm1(best)
-            is_cut = found.fit(found.denoised(log_scale, levels[-1]), log_scale)
-            # The minimum is flat, so a place that is nearly right gives a value that is.
-            if (is_cut or found.is_rough) and not self.denoiser.has_quadrature:
-                near = [max(best + shift, 0) for shift in (-0.3, 0, 0.3)]
-                best = minimize_scalar(lambda x: cost(found.fine, x), near, 1e-3)
-            excess = self.units.energy * mp.exp(cost(found.fine, best))
-            if not best or excess >= self.excess:
-                return self.excess, mp.zero
-            log_scale, p = start + step * math.expm1(best), self.denoiser.p
-            spare = 1 - found.fine.at(log_scale, levels[-1]).inner / self.n
-            if p == math.inf:
-                return excess, mp.nan
-            return excess, spare * self.level(levels[-1]) ** (2 - p) * self.scale(log_scale) ** p
+            if self.is_least_squares:
+                log_scale = self.unshrunk_scale
+                self.coordinates.fit_at(log_scale, self.log_level)
+            powers = self.coordinates.fine.at(log_scale, self.log_level).penalty
+        if self.penalty and self.denoiser.p == 1 and powers <= 0:
+            return mp.zero  # a large enough penalty makes the lasso exactly 0
+        return self.norm(log_scale, self.log_level, powers) if 0 < powers < math.inf else None
 
 
 def _solved(instance: Instance, denoiser: Denoiser, spectrum: Spectrum) -> FixedPoint:
-    return FixedPoint(spectrum, instance.n, instance.sigma, denoiser)
+    return FixedPoint(spectrum, instance.n, instance.sigma, denoiser, instance.estimator.penalty)
 
 
 def fixed_point_of(instance: Instance, denoiser: Denoiser, spectrum: Spectrum) -> FixedPoint:

@@ -6,10 +6,8 @@ from fractions import Fraction
 import numpy as np
 from scipy import special
 
-from boundcalc.errors import ComputationError
 from boundcalc.model.spectrum.panels import NOTHING, Points
 from boundcalc.numerics.numbers import Floats, log_sum
-from boundcalc.numerics.search import root
 from boundcalc.prediction.denoisers.base import Denoiser, Moments, Sums
 
 # Each of the seven moments is factor·Sᵃ Rᵇ, plus another such term times μ². Then comes the loss.
@@ -86,29 +84,11 @@ class RidgeSums(Sums):
         except OverflowError:
             return Moments._make([*[math.nan] * 9])
 
-    def excess(self, n: int, log_scale: float, log_level: float) -> float:
-        """ΣS − n is what the tail keeps less what the head loses, in which nothing cancels."""
+    def log_head_loss_and_tail_fit(self, log_scale: float) -> tuple[float, float]:
+        """The logarithms of ΣR over the n largest variances, and of ΣS over the others."""
         kept, lost = _log_shares(self.points, log_scale)
         parts = _log_total(np.array([self.points.log_heads + lost, self.points.log_tails + kept]))
-        return float(parts[0] - parts[1])
-
-    def level(self, n: int, log_noise: float, log_scale: float, start: float) -> float | None:
-        logs = self._logs(log_scale)
-        # n − ΣS², without the cancellation where ΣS is n.
-        spare = math.exp(logs[2]) + max(n * (1 - 1e-13) - math.exp(logs[0]), 0)
-        return float(np.logaddexp(2 * log_noise, logs[8]) - math.log(spare or 1e-320)) / 2
-
-    def interpolating(
-        self, n: int, log_noise: float, start: tuple[float, float], least_scale: float
-    ) -> tuple[float, float, bool]:
-        scale = root(lambda x: self.excess(n, x, 0), start[0], 0.3, least_scale, 1e290)
-        if scale is None:
-            raise ComputationError("the equations of the prediction have no solution in floats")
-        logs = self._logs(scale)
-        return scale, float(np.logaddexp(2 * log_noise, logs[8]) - logs[2]) / 2, False
-
-    def polished(self, *_: object) -> None:
-        """It would lose what `excess` keeps, and gain no time."""
+        return float(parts[0]), float(parts[1])
 
     def log_squares(self, log_scale: float, log_level: float) -> float:
         logs = self._logs(log_scale)

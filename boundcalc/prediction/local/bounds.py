@@ -90,7 +90,11 @@ class LocalBounds:
     ) -> Measured:
         existence = []
         for end in ends:
-            members = {"noise_length": end.length, "norm": end.norm, "distance": end.distance}
+            members: dict[str, object] = {
+                "noise_length": end.length,
+                "norm": end.norm,
+                "distance": end.distance,
+            }
             if end.denoiser and end.shares:
                 *shares, _, fixed = end.shares
                 members |= self._denoiser(*end.denoiser)

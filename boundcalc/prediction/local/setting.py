@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.model.problem import Instance
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.prediction.coordinates import Coordinates, shifted_safely
 from boundcalc.prediction.denoisers.base import Moments
@@ -74,16 +74,15 @@ class Setting:
     @cached_property
     def _gauge(self) -> list[float]:
         """Factors that make rough sums right at the balance, where a certificate's terms cancel."""
-        if not self._floor.is_rough:
+        if not self._floor.quick_is_approximate:
             return []
         fine, quick = (s.at(*self.denoiser(0, 0)) for s in (self._floor.fine, self._floor.quick))
         pairs = zip(fine[:4], quick[:4], strict=True)
         return [a / b if 0 < b < 2 * a < 4 * b else 1.0 for a, b in pairs] + [1.0] * 5
 
     def fit(self, place: float, level: float) -> None:
-        log_scale, log_level = self.denoiser(place, level)
         for coordinates in {self._floor, self.ceiling}:
-            coordinates.fit(coordinates.denoised(log_scale, log_level), log_scale)
+            coordinates.fit_at(*self.denoiser(place, level))
 
     def safe(self, place: float, level: float, fixed: float = -1) -> Moments:
         """For every Σ that the problem may have."""
