@@ -287,7 +287,7 @@ def rows(simulation: Simulation) -> list[dict[str, object]]:
         shared |= {f"{name}_{key}": value for key, value in _summary_members(summary).items()}
     predicted = simulation.evaluation.predicted
     for name in ("risk", "norm"):
-        shared[f"predicted_{name}"] = json_number(predicted and getattr(predicted, name))
+        shared[f"predicted_{name}"] = json_number(getattr(predicted, name, None))
     shared |= held_out_columns(simulation.held_out) | problem_columns(simulation.problem)
     return [row | shared for row in list(map(check_row, simulation)) or [{}]]
 

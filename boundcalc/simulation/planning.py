@@ -12,9 +12,9 @@ from boundcalc.errors import BoundcalcError, ComputationError, InputError
 from boundcalc.expressions.parser import parse_expression
 from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.base import body_of
-from boundcalc.geometry.cache import GeometryCache
 from boundcalc.model.problem import Instance, Problem
 from boundcalc.numerics.numbers import short
+from boundcalc.prediction.fixed_point import fixed_point_of
 from boundcalc.simulation.design import L2, Design
 from boundcalc.simulation.grouping import grouped
 from boundcalc.simulation.samplers.methods import MOST_TRIAL_SECONDS, Method, choose_method
@@ -61,7 +61,7 @@ def plan(
     With `worst_cases`, a sampler that gives them is preferred at any cost within the limits. With
     `exact`, only an exact one will do.
     """
-    instance = problem.bind()
+    instance = Instance(problem)
     try:
         found = _plan(instance, worst_cases=worst_cases, exact=exact)
     except Unsimulable as cause:
@@ -84,7 +84,7 @@ def resized(problem: Problem, *, exact: bool = False) -> Problem:
     """
     if "n" not in problem.defaults:
         return problem
-    instance, full = problem.bind(), None
+    instance, full = Instance(problem), None
     with suppress(Unsimulable):
         full = _plan(instance, exact=exact)
     if full and (not full.approximations or full.shift is not None):
@@ -153,7 +153,9 @@ def _grouped_plan(instance: Instance) -> Plan | None:
     if body_of(instance.problem).solver != L2 or instance.spectrum.rank <= instance.n:
         return None
     with suppress(ComputationError, Diverges, Unsimulable), np.errstate(all="ignore"):
-        fixed_point = GeometryCache(instance).fixed_point(instance.spectrum)
+        denoiser = body_of(instance.problem).denoiser_on(instance.spectrum)
+        assert denoiser is not None
+        fixed_point = fixed_point_of(instance, denoiser, instance.spectrum)
         if fixed_point.recovers:
             return None
         design, risk = grouped(instance, fixed_point), float(instance.sigma**2 + fixed_point.excess)
@@ -214,7 +216,7 @@ def _smaller(instance: Instance, *, exact: bool) -> Plan | None:
     for n in (size for size in _SMALLER_SIZES if size < instance.n):
         with suppress(BoundcalcError):
             problem = instance.problem.with_value("n", parse_expression(n, "n"))
-            workable.append(_plan(problem.bind(), exact=exact))
+            workable.append(_plan(Instance(problem), exact=exact))
             if workable[-1].method.trial_seconds(1) <= _QUICK_TRIAL_SECONDS:
                 return workable[-1]
     bearable = (found for found in workable if found.method.trial_seconds(1) <= 5)

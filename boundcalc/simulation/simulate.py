@@ -6,9 +6,9 @@ from functools import partial
 from boundcalc import defaults
 from boundcalc.analysis.evaluation import chosen_ids, evaluate
 from boundcalc.analysis.results import Result
-from boundcalc.calls import command
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed
+from boundcalc.inputs.commands import command
 from boundcalc.model.problem import Instance, Problem
 from boundcalc.numerics.numbers import Real, mp, short
 from boundcalc.simulation.guarantee import trial_bounds
@@ -22,7 +22,7 @@ from boundcalc.simulation.samplers.methods import NEGLIGIBLE_VARIATION
 from boundcalc.simulation.samplers.noise import COUNTED_ERROR, is_counted
 from boundcalc.simulation.trials import Trials
 from boundcalc.simulation.validation import coverage
-from boundcalc.simulation.worst_cases import Search, is_asked_for, radius_of, search_for
+from boundcalc.simulation.worst_case.search import Search, is_asked_for, radius_of, search_for
 
 
 @command
@@ -64,7 +64,7 @@ def simulate(
     approximations, notes = _caveats(chosen, run.trials)
     notes += (search.note,) if search.note else ()
     if problem is not stated:
-        lowered = f"n is lowered from {short(stated.bind().n)} to {instance.n}"
+        lowered = f"n is lowered from {short(Instance(stated).n)} to {instance.n}"
         notes = (f"{lowered}, a size that can be simulated. Choose it with -n.", *notes)
 
     def check(result: Result) -> Check:

@@ -21,7 +21,7 @@ from boundcalc.model.spectrum.segments import (
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.numbers import Count, Real, as_count, mp, real, short
 from boundcalc.simulation.design import L1, L2, Array, Basis, Design, FlatBlock
-from boundcalc.simulation.solvers.programs import Indices
+from boundcalc.solvers.programs import Indices
 
 MOST_EXACT = 10**6  # Coordinates of a varying block that are drawn one by one.
 MOST_LISTED = 2 * 10**7
@@ -120,6 +120,7 @@ class _Parts:
         count = stretch.count
         if count + sum(len(variances) for variances, _ in self.listed) > MOST_LISTED:
             raise Unsimulable(f"it has over {MOST_LISTED:.0e} coordinates to draw one by one")
+        count = int(count)
         self.listed.append((stretch.variance.values(0, count), stretch.signal.values(0, count)))
 
     def _add_flat(self, variance: Real, count: Count, signal: Profile) -> None:

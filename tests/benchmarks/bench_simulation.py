@@ -21,7 +21,7 @@ from boundcalc.geometry.abilities import LpNorm
 from boundcalc.simulation.design import Design, FlatBlock
 from boundcalc.simulation.running.runner import run_trials
 from boundcalc.simulation.samplers.methods import choose_method
-from boundcalc.simulation.solvers.interpolators import least_norm
+from boundcalc.solvers.interpolators import least_norm
 
 
 def timed(work, repeats=1, clock=time.process_time):

@@ -48,7 +48,7 @@ def test_huge_blocks_for_other_norms_are_labelled_approximate(cli):
 def test_a_planted_false_bound_exits_with_1(cli, monkeypatch):
     def lying(problem, **options):
         (row,) = honest = boundcalc.evaluate(problem, **options)
-        return dataclasses.replace(honest, results=(dataclasses.replace(row, number=1.00001),))
+        return dataclasses.replace(honest, rows=(dataclasses.replace(row, number=1.00001),))
 
     monkeypatch.setattr(simulator, "evaluate", lying)
     run = cli("simulate", "--theorem", "theorem-5", "--trials", 1000)

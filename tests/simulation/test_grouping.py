@@ -5,8 +5,10 @@ import pytest
 from scipy.optimize import brentq
 
 import boundcalc
-from boundcalc.simulation import grouping, planning, worst_cases
+from boundcalc.model.instance import Instance
+from boundcalc.simulation import grouping, planning
 from boundcalc.simulation.running.runner import run_trials
+from boundcalc.simulation.worst_case import search
 from tests.simulation.oracle import agreement, design_of, expanded, plain_l2
 
 ROWS = "sharp-risk,theorem-4,local-risk,local-floor,local-norm,local-uniform"
@@ -34,7 +36,7 @@ def test_groups_keep_the_prediction():
 
 def test_groups_have_the_law_of_plain_simulation():
     places = np.arange(1, 301.0)
-    instance = boundcalc.problem(n=30, spectrum="300: i^-0.6", signal="300: i^-0.3").bind()
+    instance = Instance(boundcalc.problem(n=30, spectrum="300: i^-0.6", signal="300: i^-0.3"))
     found = planning._grouped_plan(instance)
     trials = run_trials(found.design, found.method, trials=1000, seed=0).trials
     risk, norm = plain_l2(design_of(30, places**-0.6, places**-0.3), 1000)
@@ -86,7 +88,7 @@ def test_an_exact_sampler_is_preferred_while_it_is_affordable():
 
 
 def test_worst_cases_that_nobody_asked_for_get_a_share_of_the_time(monkeypatch, cli, tmp_path):
-    monkeypatch.setattr(worst_cases, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(search, "_LEAST_SECONDS", 0)
     stated = ("--norm", "l1", "-n", 30, "-d", 300, "--format", "json")
     shared = cli("simulate", *stated, "--trials", 60, "--save-trials", tmp_path / "t.csv").json
     saved = np.genfromtxt(tmp_path / "t.csv", delimiter=",", names=True)
@@ -98,7 +100,7 @@ def test_worst_cases_that_nobody_asked_for_get_a_share_of_the_time(monkeypatch, 
 
 
 def test_a_sampler_without_worst_cases_borrows_them(monkeypatch):
-    monkeypatch.setattr(worst_cases, "_LEAST_SECONDS", 0.3)
+    monkeypatch.setattr(search, "_LEAST_SECONDS", 0.3)
     stated = {"n": 200, "spectrum": "1500: i^-0.5"}
     found = boundcalc.simulate(boundcalc.problem(**stated), trials=30)
     assert (found.method, found.ball_trials_are_apart) == ("matrix-free", True)

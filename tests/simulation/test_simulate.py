@@ -11,6 +11,7 @@ from scipy.special import zeta
 import boundcalc
 from boundcalc import InputError
 from boundcalc.errors import ComputationError
+from boundcalc.model.instance import Instance
 from boundcalc.simulation import planning, simulate as simulator, translation
 from boundcalc.simulation.samplers import lp
 from tests.simulation.oracle import agreement, draw, highs_l1, highs_linf
@@ -21,7 +22,7 @@ def run(trials, theorems="theorem-5", **stated):
 
 
 def translated(**stated):
-    return translation.translate(boundcalc.problem(**stated).bind())
+    return translation.translate(Instance(boundcalc.problem(**stated)))
 
 
 def test_the_theorems_are_validated_where_they_apply():
@@ -99,7 +100,7 @@ def plant(monkeypatch, number=1):
     def lying(problem, **options):
         honest = boundcalc.evaluate(problem, **options)
         rows = (dataclasses.replace(row, status="holds", number=number) for row in honest)
-        return dataclasses.replace(honest, results=tuple(rows))
+        return dataclasses.replace(honest, rows=tuple(rows))
 
     monkeypatch.setattr(simulator, "evaluate", lying)
 

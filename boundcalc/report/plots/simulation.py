@@ -28,16 +28,17 @@ _ON_AXIS: dict[str, Any] = {"markersize": 5, "linestyle": "none", "markevery": [
 
 
 def _bounds(simulation: Simulation, subject: str) -> list[Mark]:
-    marks = []
+    marks: list[Mark] = []
     results = [r for r in simulation.evaluation.rows if r.on == subject and r.number is not None]
     for place, result in enumerate(results):
+        bound = result.number or 0.0
         holds = result.status == "holds"
         name = style.result_label(result.id) if holds else f"{result.id} (what-if)"
         look = style.result_look(result.id) | (style.GUARANTEE if holds else style.WHAT_IF)
         # Markers at different heights keep equal bounds visible.
         look |= {"markevery": [0], "markersize": 4, "ymax": 0.95 - 0.1 * place}
-        shown = outwards(result.number, result.theorem.side, 6)
-        marks.append((result.number, f"{name}: {shown.text}", look))
+        shown = outwards(bound, result.theorem.side, 6)
+        marks.append((bound, f"{name}: {shown.text}", look))
     return marks
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from boundcalc.simulation.design import Design
 from boundcalc.simulation.samplers.draws import rotated_gaussian, wishart_factor
+from boundcalc.simulation.samplers.gram import Batch, fit
 from boundcalc.simulation.samplers.noise import as_noise
-from boundcalc.simulation.solvers.least_length import Batch, fit
-from boundcalc.simulation.solvers.trust_region import worst_excess
 from boundcalc.simulation.trials import Trials
+from boundcalc.simulation.worst_case.trust_region import worst_excess
 
 _STORED_ENTRIES = 2**22
 

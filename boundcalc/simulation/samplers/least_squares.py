@@ -11,8 +11,8 @@ import numpy as np
 from boundcalc.errors import ComputationError
 from boundcalc.simulation.design import L2, Array, Basis, Design
 from boundcalc.simulation.samplers.noise import noise_lengths
-from boundcalc.simulation.solvers.interpolators import least_norm
 from boundcalc.simulation.trials import Trials
+from boundcalc.solvers.interpolators import least_norm
 
 
 def least_squares_trials(

@@ -14,10 +14,10 @@ from boundcalc.simulation.samplers.draws import rotated_gaussian
 from boundcalc.simulation.samplers.noise import as_noise
 from boundcalc.simulation.samplers.on_demand import GrowingPool
 from boundcalc.simulation.samplers.pooling import pool
-from boundcalc.simulation.solvers.ascent import Regression, l1_scout, worst_excess_estimate
-from boundcalc.simulation.solvers.interpolators import least_norm
-from boundcalc.simulation.solvers.programs import Interpolator
 from boundcalc.simulation.trials import Trials
+from boundcalc.simulation.worst_case.ascent import Regression, l1_scout, worst_excess_estimate
+from boundcalc.solvers.interpolators import least_norm
+from boundcalc.solvers.programs import PrimalDual
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ def _on_demand(design: Design, rng: np.random.Generator) -> _Solved:
         if design.listed:
             pinned = partial(columns.solve, skip=1)
             scout = l1_scout(problem, weights, pinned, radius=radius, sigma=design.sigma)
-        least = Interpolator(padded(weights), solution.dual)
+        least = PrimalDual(padded(weights), solution.dual)
         return worst_excess_estimate(
             known(), least, radius, None if scout is None else padded(scout)
         )

@@ -13,6 +13,7 @@ import math
 import numpy as np
 
 from boundcalc.simulation.design import Array, Design
+from boundcalc.simulation.samplers.gram import apply, dot
 from boundcalc.simulation.samplers.noise import noise_lengths
 from boundcalc.simulation.samplers.products import (
     LazyGaussian,
@@ -21,7 +22,6 @@ from boundcalc.simulation.samplers.products import (
     orthonormalise,
 )
 from boundcalc.simulation.shrinkage import Shrinkage, shrinkage_of
-from boundcalc.simulation.solvers.least_length import apply, dot
 from boundcalc.simulation.trials import Trials
 
 SLACK = 10  # An answer errs by less than so many times the tolerance.

@@ -13,8 +13,8 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from boundcalc.errors import ComputationError
 from boundcalc.simulation.design import Array, FlatBlock
-from boundcalc.simulation.solvers.basis_pursuit import SLACK, pursue
-from boundcalc.simulation.solvers.programs import Interpolator, largest, row_lengths, solve_program
+from boundcalc.solvers.basis_pursuit import SLACK, generate_columns
+from boundcalc.solvers.programs import PrimalDual, largest, row_lengths, solve_program
 
 _MAX_ENTRIES = 2**26
 
@@ -69,7 +69,7 @@ class GrowingPool:
     def variances(self) -> Array:
         return np.concatenate(self._variances)
 
-    def solve(self, target: Array, *, skip: int = 0) -> Interpolator:
+    def solve(self, target: Array, *, skip: int = 0) -> PrimalDual:
         """Basis pursuit over every column, hidden or not, but the first `skip`."""
         listed = self.matrix[:, skip : len(self._variances[0])]
         reach = max(block.reach for block in self._hidden)
@@ -78,10 +78,10 @@ class GrowingPool:
             threshold = block.threshold_for(3 * self._n + 60)  # Enough to span the samples.
             self._add(block.reveal(self._rng, direction, threshold), block.variance)
         if not target.any():
-            return Interpolator(np.zeros(self._count - skip), np.zeros(self._n))
+            return PrimalDual(np.zeros(self._count - skip), np.zeros(self._n))
         # The best columns of a block differ by about one part in log D.
         resolution = min(1e-3, *(0.1 / block.log_tails for block in self._hidden))
-        return pursue(
+        return generate_columns(
             lambda: self.matrix[:, skip:],
             self._reveal,
             target,

@@ -7,7 +7,7 @@ be rotated, so they need only one new axis for each product, whatever their numb
 import numpy as np
 
 from boundcalc.simulation.design import Array
-from boundcalc.simulation.solvers.least_length import apply, dot
+from boundcalc.simulation.samplers.gram import apply, dot
 
 _SHORT_RUN = 32
 

@@ -7,8 +7,8 @@ import pytest
 
 from boundcalc.simulation.samplers import euclidean
 from boundcalc.simulation.samplers.draws import generator, rotated_gaussian
-from boundcalc.simulation.solvers.least_length import Batch, fit
-from boundcalc.simulation.solvers.trust_region import worst_excess
+from boundcalc.simulation.samplers.gram import Batch, fit
+from boundcalc.simulation.worst_case.trust_region import worst_excess
 from tests.simulation.oracle import (
     agreement,
     design_of,

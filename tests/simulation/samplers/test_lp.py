@@ -9,7 +9,7 @@ from scipy.stats import ortho_group
 from boundcalc.errors import ComputationError
 from boundcalc.simulation.samplers import lp
 from boundcalc.simulation.samplers.draws import generator
-from boundcalc.simulation.solvers.interpolators import least_norm
+from boundcalc.solvers.interpolators import least_norm
 from tests.simulation.oracle import agreement, design_of, draw, expanded, trials_of
 
 

@@ -10,15 +10,15 @@ import numpy as np
 
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.abilities import LpNorm
-from boundcalc.simulation.design import Array
-from boundcalc.simulation.solvers.programs import Interpolator, duality_gap, polished, row_lengths
+from boundcalc.numerics.numbers import Floats
+from boundcalc.solvers.programs import PrimalDual, duality_gap, polished, row_lengths
 
 _AIM = 1e-12  # Far below the limit that is checked, since the risk errs by the gap's square root.
 _STEPS_PER_STAGE = 40
 _CHUNK_ENTRIES = 2**16  # So many fit the processor's cache.
 
 
-def least_lp(matrix: Array, target: Array, norm: LpNorm) -> Interpolator:
+def least_lp(matrix: Floats, target: Floats, norm: LpNorm) -> PrimalDual:
     """min ‖w‖ subject to matrix·w = target, checked against all columns."""
     best, least_gap = None, np.inf
     for solution in newton_path(matrix, target, norm):
@@ -32,7 +32,7 @@ def least_lp(matrix: Array, target: Array, norm: LpNorm) -> Interpolator:
     return polished(matrix, target, best, norm)
 
 
-def newton_path(matrix: Array, target: Array, norm: LpNorm) -> Iterator[Interpolator]:
+def newton_path(matrix: Floats, target: Floats, norm: LpNorm) -> Iterator[PrimalDual]:
     """The solutions of ever closer smooth problems, unchecked."""
     scales = row_lengths(matrix)
     matrix = matrix / scales[:, None]
@@ -54,7 +54,7 @@ def newton_path(matrix: Array, target: Array, norm: LpNorm) -> Iterator[Interpol
             return
         dual = solution.dual
         if smoothing <= 0.02:
-            yield Interpolator(solution.weights * size, dual / scales)
+            yield PrimalDual(solution.weights * size, dual / scales)
 
 
 def _stages(q: float, disparity: float) -> Iterator[tuple[float, float, float]]:
@@ -80,41 +80,41 @@ class _Power:
     def __init__(self, exponent: float, smoothing: float, pooled: int) -> None:
         self.q, self.smoothing, self.pooled = exponent, smoothing, pooled
 
-    def squares(self, scores: Array) -> Array:
+    def squares(self, scores: Floats) -> Floats:
         """t² + ε² for each coordinate, the pooled ones all showing their common term."""
         squares = scores**2
         if self.pooled:
             squares[-self.pooled :] = squares[-self.pooled :].sum()
         return squares + self.smoothing**2
 
-    def total(self, scores: Array, unit: float) -> float:
+    def total(self, scores: Floats, unit: float) -> float:
         squares = self.squares(scores)[: len(scores) - max(self.pooled - 1, 0)]
         with np.errstate(over="ignore"):
             return float(np.sum((squares / unit) ** (self.q / 2)))
 
 
 def _minimise(
-    matrix: Array, target: Array, dual: Array, power: _Power, accuracy: float
-) -> Interpolator:
+    matrix: Floats, target: Floats, dual: Floats, power: _Power, accuracy: float
+) -> PrimalDual:
     for _ in range(_STEPS_PER_STAGE):
         scores = dual @ matrix
         unit = power.squares(scores).max()
         step, weights, descent = _newton_step(matrix, target, scores, power, unit)
         value, change = power.total(scores, unit), step @ matrix
         if descent <= max(accuracy, 1e-15 * power.q) * value:
-            return Interpolator(weights, dual + step if descent <= 1e-8 * value else dual)
+            return PrimalDual(weights, dual + step if descent <= 1e-8 * value else dual)
         length = 1.0
         while power.total(scores + length * change, unit) > value - 0.2 * length * descent:
             length /= 3
             if length < 1e-12:
-                return Interpolator(weights, dual)
+                return PrimalDual(weights, dual)
         dual = dual + length * step
-    return Interpolator(weights, dual)
+    return PrimalDual(weights, dual)
 
 
 def _newton_step(
-    matrix: Array, target: Array, scores: Array, power: _Power, unit: float
-) -> tuple[Array, Array, float]:
+    matrix: Floats, target: Floats, scores: Floats, power: _Power, unit: float
+) -> tuple[Floats, Floats, float]:
     """The step in ν, the interpolator that it implies, and the descent that it promises."""
     q, pooled = power.q, power.pooled
     squares = np.maximum(power.squares(scores), 1e-200 * unit)
@@ -142,7 +142,7 @@ def _newton_step(
     return step, slopes / multiplier, float(-q * (gradient @ step) / unit)
 
 
-def _weighted_gram(matrix: Array, weights: Array) -> Array:
+def _weighted_gram(matrix: Floats, weights: Floats) -> Floats:
     """In chunks, since a weighted copy of the matrix would cost more than the product."""
     rows, width = len(matrix), max(_CHUNK_ENTRIES // len(matrix), 1024)
     gram = np.zeros((rows, rows))

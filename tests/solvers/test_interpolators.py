@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.abilities import LpNorm
 from boundcalc.simulation.samplers.draws import generator, rotated_gaussian
-from boundcalc.simulation.solvers.ascent import Regression, worst_excess_estimate
-from boundcalc.simulation.solvers.interpolators import least_norm
-from boundcalc.simulation.solvers.programs import Interpolator, certified
+from boundcalc.simulation.worst_case.ascent import Regression, worst_excess_estimate
+from boundcalc.solvers.interpolators import least_norm
+from boundcalc.solvers.programs import PrimalDual, certified
 from tests.simulation.oracle import draw, highs_l1, highs_linf
 
 JUNK = np.r_[1, np.full(599, 0.01)]
@@ -87,12 +87,12 @@ def test_the_check_rejects_wrong_answers(p):
     norm = LpNorm(p)
     good = least_norm(matrix, target, norm)
     with pytest.raises(ComputationError, match="residual"):
-        certified(matrix, target, Interpolator(good.weights * (1 - 1e-8), good.dual), norm)
+        certified(matrix, target, PrimalDual(good.weights * (1 - 1e-8), good.dual), norm)
     with pytest.raises(ComputationError, match="duality gap"):
-        certified(matrix, target, Interpolator(np.linalg.lstsq(matrix, target)[0], good.dual), norm)
+        certified(matrix, target, PrimalDual(np.linalg.lstsq(matrix, target)[0], good.dual), norm)
     part = least_norm(matrix[:, :100], target, norm)
     with pytest.raises(ComputationError, match="duality gap"):
-        certified(matrix, target, Interpolator(np.pad(part.weights, (0, 500)), part.dual), norm)
+        certified(matrix, target, PrimalDual(np.pad(part.weights, (0, 500)), part.dual), norm)
 
 
 @pytest.mark.parametrize("p", [1e6, np.inf])

@@ -4,11 +4,11 @@ import numpy as np
 
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.abilities import LpNorm
-from boundcalc.simulation.design import Array
-from boundcalc.simulation.solvers.newton import newton_path
-from boundcalc.simulation.solvers.programs import (
+from boundcalc.numerics.numbers import Floats
+from boundcalc.solvers.newton import newton_path
+from boundcalc.solvers.programs import (
     Indices,
-    Interpolator,
+    PrimalDual,
     largest,
     polished,
     row_lengths,
@@ -19,7 +19,7 @@ _NORM = LpNorm(np.inf)
 _ROUNDS = 4
 
 
-def least_maximum(matrix: Array, target: Array) -> Interpolator:
+def least_maximum(matrix: Floats, target: Floats) -> PrimalDual:
     """min ‖w‖∞ subject to matrix·w = target, checked against all columns.
 
     Newton's method on a smoothed problem tells which weights are free. If the linear program shows
@@ -36,8 +36,8 @@ def least_maximum(matrix: Array, target: Array) -> Interpolator:
 
 
 def _finish(
-    matrix: Array, target: Array, guess: Interpolator, scales: Array, column_lengths: Array
-) -> Interpolator | None:
+    matrix: Floats, target: Floats, guess: PrimalDual, scales: Floats, column_lengths: Floats
+) -> PrimalDual | None:
     rows = len(target)
     scores = guess.dual @ matrix
     signs = np.where(scores < 0, -1.0, 1.0)
@@ -61,8 +61,8 @@ def _finish(
 
 
 def _solve_restricted(
-    matrix: Array, target: Array, signs: Array, free: Indices, scales: Array
-) -> Interpolator:
+    matrix: Floats, target: Floats, signs: Floats, free: Indices, scales: Floats
+) -> PrimalDual:
     """max s subject to matrix·v = s·target and |v| ≤ 1, with the other weights tied together.
 
     Tying them to one variable, where fixing them would not, keeps the program feasible.
@@ -84,4 +84,4 @@ def _solve_restricted(
     )
     weights = signs * (result.x[-2] / tied)
     weights[free] = result.x[:-2]
-    return Interpolator(weights * (size / result.x[-1]), -result.y / scales)
+    return PrimalDual(weights * (size / result.x[-1]), -result.y / scales)

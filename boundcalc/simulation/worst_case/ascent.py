@@ -14,9 +14,9 @@ from scipy.optimize import brentq
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.abilities import LpNorm, Solver
 from boundcalc.simulation.design import L1, Array, Axes, Basis, Mask
-from boundcalc.simulation.solvers.interpolators import least_norm
-from boundcalc.simulation.solvers.programs import (
-    Interpolator,
+from boundcalc.solvers.interpolators import least_norm
+from boundcalc.solvers.programs import (
+    PrimalDual,
     check_residual,
     largest,
     onto_constraints,
@@ -54,7 +54,7 @@ class Regression:
 
 
 def worst_excess_estimate(
-    problem: Regression, least: Interpolator, radius: float, scout: Array | None = None
+    problem: Regression, least: PrimalDual, radius: float, scout: Array | None = None
 ) -> float:
     """The largest L(w) − σ² found among the interpolators of norm at most `radius`.
 
@@ -88,7 +88,7 @@ def worst_excess_estimate(
 def l1_scout(
     problem: Regression,
     least: Array,
-    pinned: Callable[[Array], Interpolator],
+    pinned: Callable[[Array], PrimalDual],
     *,
     radius: float,
     sigma: float,
@@ -116,7 +116,7 @@ def l1_scout(
     return scout
 
 
-def _useful_columns(problem: Regression, least: Interpolator, scout: Array | None) -> Mask:
+def _useful_columns(problem: Regression, least: PrimalDual, scout: Array | None) -> Mask:
     """For ℓ1: the columns that are in use, cheap to use, or carry signal or much variance."""
     rows = len(problem.target)
     wanted = problem.signal != 0

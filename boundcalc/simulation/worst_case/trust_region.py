@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boundcalc.simulation.design import Array
-from boundcalc.simulation.solvers.least_length import Batch, Fit, apply, dot, fit, solve_scaled
+from boundcalc.simulation.samplers.gram import Batch, Fit, apply, dot, fit, solve_scaled
 
 _TOLERANCE = 1e-10
 _MAX_STEPS = 120

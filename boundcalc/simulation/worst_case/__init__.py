@@ -1,0 +1,1 @@
+"""The worst risk of any interpolator in a ball."""
