@@ -21,11 +21,11 @@ from boundcalc.asymptotic.region.solving import OUTCOMES, VERDICTS, Regions, all
 from boundcalc.asymptotic.stating import free_exponents, state
 from boundcalc.asymptotic.verdict import Decision, undecided
 from boundcalc.asymptotic.worker import Budget, Worker
-from boundcalc.calls import command
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError
 from boundcalc.expressions.enclosure import constant_value
 from boundcalc.expressions.parser import Typed, parse_expression
+from boundcalc.inputs.commands import command
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.intervals import Undefined
 

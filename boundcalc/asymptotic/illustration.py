@@ -10,6 +10,7 @@ from boundcalc.errors import BoundcalcError
 from boundcalc.expressions.enclosure import floor_value
 from boundcalc.expressions.parser import parse_expression
 from boundcalc.expressions.tree import substitute
+from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.intervals import Undefined
 from boundcalc.numerics.numbers import EXACT_COUNT, Real, mp
@@ -67,7 +68,7 @@ def snapshot(problem: Problem, decision: Decision, n: int) -> Snapshot:
 
     try:
         at_n = parse_expression(n, "n")
-        instance = replace(problem, n=at_n, split=None).bind()
+        instance = Instance(replace(problem, n=at_n, split=None))
         split = substitute(parse_expression(spell(decision.examined), "k").node, {"n": at_n.node})
         k = max(0, min(floor_value(split), instance.spectrum.rank))
         if k > EXACT_COUNT:

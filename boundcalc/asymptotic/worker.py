@@ -18,11 +18,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from boundcalc.errors import BoundcalcError, ComputationError
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
+
+# What stands before this line on the worker's stdout was printed at start-up, and is no reply.
+_READY = b"boundcalc: the symbolic worker is ready\n"
 
 
 class WorkerKilled(ComputationError):
@@ -54,33 +57,42 @@ class Worker:
             resources.callback(self._process.communicate)
             resources.callback(self._process.kill)
             self._resources = resources.pop_all()
+        self._is_ready = False
 
-    def call(self, function: Callable[..., Result], *arguments: Any, timeout: float) -> Result:
+    def call(
+        self, function: Callable[..., Returned], *arguments: object, timeout: float
+    ) -> Returned:
         """function(*arguments), or TimeoutError. The worker's start-up is not counted."""
         if self._process.returncode is not None:
             self._resources.close()
             self._start()
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
+        self._is_ready = self._is_ready or any(line.endswith(_READY) for line in replies)
         began = time.monotonic()
-        with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        try:
             pickle.dump((function, arguments, timeout), requests)
             requests.flush()
             reply, self.last_seconds = pickle.load(replies)
-            if isinstance(reply, BoundcalcError):
-                raise reply
-            return reply
+        except (EOFError, OSError, pickle.UnpicklingError):  # Windows has no BrokenPipeError here
+            raise self._failure(began + timeout) from None
+        if isinstance(reply, BoundcalcError):
+            raise reply
+        return reply
+
+    def _failure(self, deadline: float) -> Exception:
+        """Why the worker stopped in the middle of a call."""
         status = self._process.wait()
-        is_late = time.monotonic() - began >= timeout
+        is_late = time.monotonic() >= deadline
         # The watchdog reads frames that are in use, and may crash on them before it exits.
         if status < 0 and not (is_late and status == -signal.SIGSEGV):
-            raise WorkerKilled(f"the symbolic worker was killed by signal {-status}")
+            return WorkerKilled(f"the symbolic worker was killed by signal {-status}")
         self._errors.seek(0)
         errors = self._errors.read().decode(errors="replace")
         if is_late and "Traceback" not in errors:
-            raise TimeoutError
+            return TimeoutError()
         cause = errors.strip().rpartition("\n")[2] or f"exit status {status}"
-        raise ComputationError(f"the symbolic computation stopped: {cause}")
+        return ComputationError(f"the symbolic computation stopped: {cause}")
 
 
 @dataclass
@@ -95,7 +107,7 @@ class Budget:
     def left(self) -> float:
         return self.seconds - self.spent
 
-    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+    def call(self, function: Callable[..., Returned], *arguments: object) -> Returned:
         if self.left <= 0:
             raise TimeoutError
         left, self.spent = self.left, self.seconds
@@ -119,8 +131,13 @@ def importing() -> Iterator[None]:
 
 
 def _serve() -> None:
+    # Replies keep the pipe to themselves, and whatever else is printed goes to stderr.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
     with importing():
         import_module(f"{__package__}.region.solving")
+    replies.write(_READY)
+    replies.flush()
     with suppress(EOFError), open(os.devnull, "w") as nowhere:
         while True:
             function, arguments, timeout = pickle.load(sys.stdin.buffer)
@@ -132,8 +149,8 @@ def _serve() -> None:
             except BoundcalcError as error:
                 reply = error
             faulthandler.cancel_dump_traceback_later()
-            pickle.dump((reply, time.monotonic() - began), sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+            pickle.dump((reply, time.monotonic() - began), replies)
+            replies.flush()
 
 
 if __name__ == "__main__":

@@ -101,10 +101,9 @@ def latex_document(found: Asymptotics) -> Document:
     record = found.condition_set
     if record is None:
         return [*blocks, Paragraph(found.reason), *_closing(found)]
-    source = record.citation.replace("From", "from", 1)
     whole = ", for the n that make k a whole number" if found.split is None else ""
     setting = (
-        f"We check the sufficient conditions that follow {source}. Let Σ₁ hold the ",
+        f"We check the sufficient conditions of {record.citation}. Let Σ₁ hold the ",
         _split(found),
         f" largest variances{whole}, and Σ₂ the others. Writing ≍ for equality up to constant "
         "factors, as n → ∞,",

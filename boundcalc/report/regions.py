@@ -52,7 +52,8 @@ def _span(x: sympy.Symbol, span: Span, point: Values) -> Math:
     elif span.high.is_infinite:
         parts = [name, _MORE[span.has_low], low]
     else:
-        parts = [*[low, _LESS[span.has_low]] * span.low.is_finite, name, _LESS[span.has_high], high]
+        lower_end = [] if span.low.is_infinite else [low, _LESS[span.has_low]]
+        parts = [*lower_end, name, _LESS[span.has_high], high]
     return _joined(parts, " ", " ")
 
 

@@ -14,10 +14,10 @@ from boundcalc.asymptotic.family import (
 from boundcalc.asymptotic.outcome.record import Outcome
 from boundcalc.asymptotic.verdict import Decision, Verdict
 from boundcalc.asymptotic.worker import Worker, WorkerKilled
-from boundcalc.calls import command
 from boundcalc.display import Renderable
 from boundcalc.errors import BoundcalcError, InputError
 from boundcalc.expressions.parser import Expression, Typed
+from boundcalc.inputs.commands import command
 from boundcalc.model.problem import Problem
 from boundcalc.simulation.running.gathering import Progress, Stream, counter, gather
 from boundcalc.studies.ranges import Range, Vary, grid, on_grid, parse_ranges

@@ -58,7 +58,7 @@ with evaluate(False):
     GENERAL = ConditionSet(
         id="conditions",
         title="Sufficient conditions for consistency, any norm",
-        citation=f"From Theorem 5 of {PAPER}",
+        citation=f"Theorem 11 of {PAPER}",
         setting="Take any norm.",
         conditions=(
             _SMALL_HEAD,
@@ -71,7 +71,7 @@ with evaluate(False):
     EUCLIDEAN = ConditionSet(
         id="conditions-l2",
         title="Sufficient conditions for consistency, Euclidean norm",
-        citation=f"From Theorem 3 of {PAPER}",
+        citation=f"Theorem 12 of {PAPER}",
         setting="Take the Euclidean norm.",
         conditions=(
             _SMALL_HEAD,
@@ -82,7 +82,7 @@ with evaluate(False):
     BASIS_PURSUIT = ConditionSet(
         id="conditions-l1",
         title="Sufficient conditions for consistency, basis pursuit",
-        citation=f"From Theorem 14 of {PAPER}",
+        citation=f"Theorem 15 of {PAPER}",
         setting="Take the ℓ1 norm, and splits with a diagonal Σ₂.",
         conditions=(
             _SMALL_HEAD,
@@ -91,4 +91,4 @@ with evaluate(False):
         ),
     )
 
-CONDITION_SETS = {found.id: found for found in (GENERAL, EUCLIDEAN, BASIS_PURSUIT)}
+CONDITION_SETS = {record.id: record for record in (GENERAL, EUCLIDEAN, BASIS_PURSUIT)}

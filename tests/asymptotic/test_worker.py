@@ -1,6 +1,8 @@
 """The time limit, and that no process outlives a call."""
 
+import errno
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -56,6 +58,26 @@ def test_a_fault_in_the_worker_is_a_failure_and_not_a_verdict(started):
         assert worker.call(os.getpid, timeout=60) != os.getpid()
         worker.call(divmod, 1, 0, timeout=60)
     assert started[0].returncode is not None
+
+
+def test_what_the_worker_prints_is_not_taken_for_a_reply(tmp_path, monkeypatch):
+    # The first print overfills a pipe, and the second stays in Python's buffer.
+    noise = "print('c' * 200_000, end='', flush=True); print('Vmore', end='')"
+    (tmp_path / "sitecustomize.py").write_text(noise)
+    monkeypatch.syspath_prepend(tmp_path)
+    with Worker() as worker:
+        assert worker.call(os.write, 1, b"stray\n", timeout=60) == 6
+        assert worker.call(divmod, 7, 2, timeout=60) == (3, 1)
+
+
+def test_a_pipe_that_closes_as_on_windows_gives_the_cause(started, monkeypatch):
+    def closed(*_):
+        started[0].terminate()
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(pickle, "dump", closed)
+    with pytest.raises(ComputationError, match="symbolic"), Worker() as worker:
+        worker.call(os.getpid, timeout=60)
 
 
 @pytest.mark.parametrize("timeout", [0, -1, "1e99", "n", "log(0)"])

@@ -9,12 +9,12 @@ import sympy
 from boundcalc.asymptotic.closed_forms.derivation import ClosedForm, Request, Trees, derive
 from boundcalc.asymptotic.family import DEFAULT_TIMEOUT, _seconds, decide_family
 from boundcalc.asymptotic.worker import Worker
-from boundcalc.calls import command
 from boundcalc.display import Renderable
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import RESERVED, Expression, Typed, parse_expression
 from boundcalc.expressions.tree import Node
 from boundcalc.geometry.base import body_of
+from boundcalc.inputs.commands import command
 from boundcalc.model.problem import LEAST_NORM_BOUND, Problem
 from boundcalc.theorems import catalog, quantities, requirements
 from boundcalc.theorems.claims import Theorem
@@ -66,6 +66,11 @@ def formula(
 def derive_family(worker: Worker, problem: Problem, theorem: str, *, timeout: Typed) -> Formula:
     """`formula`, on a worker that is already running."""
     seconds, record = _seconds(timeout), _record(problem, theorem)
+    if problem.penalty is not None:
+        raise InputError(
+            "the paper's results are about interpolators, so formula takes no penalty. For ridge, "
+            "asymptotics gives the rate, and eval gives guarantees in numbers"
+        )
     orders = body_of(problem).orders
     if orders is None or not orders.exactly:
         raise InputError(f"closed forms are known for ℓp balls only, and {problem.norm} is not one")

@@ -63,6 +63,8 @@ def test_a_split_that_is_not_evals_says_so(derive):
         ("sharp-risk", {}, "has no closed form"),
         ("local-floor", {}, "has no closed form"),
         ("theorem-5", {"noise": "laplace"}, "needs Gaussian noise"),
+        ("theorem-5", {"penalty": "1/n"}, "takes no penalty"),
+        ("theorem-5", {"penalty": "best"}, "takes no penalty"),
         ("theorem-5,theorem-4", {}, "one result at a time"),
         ("theorem-3", {"norm": "l1"}, "Euclidean norm only"),
         ("theorem-1", {"d": "n^2", "simplex": True}, "ℓp balls only"),
