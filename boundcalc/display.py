@@ -1,9 +1,12 @@
 """What every result can do: print itself, in a terminal, a notebook or a file."""
 
+import importlib
 from collections.abc import Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
     from boundcalc.analysis.causes import Cause
@@ -52,3 +55,11 @@ class Renderable:
 
     def _repr_markdown_(self) -> str:
         return self.render("markdown")
+
+
+class Plottable(Renderable):
+    """A result with a figure, which the module `view` of `boundcalc.report.plots` draws."""
+
+    def plot(self, file: str | PathLike[str] | None = None, **options: Any) -> "Figure":
+        """The matplotlib figure, also saved if there is a `file`. See `boundcalc.plot`."""
+        return importlib.import_module("boundcalc.report.plots").plot(self, file, **options)

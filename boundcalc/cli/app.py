@@ -3,9 +3,10 @@
 import gc
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from boundcalc import __version__
 from boundcalc.cli import (
@@ -19,7 +20,6 @@ from boundcalc.cli import (
     solve,
     sweep,
 )
-from boundcalc.cli.help import Command, Group
 from boundcalc.cli.options import with_groups
 from boundcalc.cli.streams import guarded_streams
 from boundcalc.errors import BoundcalcError, InputError
@@ -41,18 +41,34 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "To look up": {"recipes": reference.recipes, "show": reference.show, "latex": reference.latex},
 }
 
+
+class _PlainHelp(TyperCommand):
+    """Typer shows the Python types of flags and arguments, such as <bool>, as if to be typed."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        for parameter in self.get_params(ctx):
+            vars(parameter)["display_type"] = lambda ctx: ""
+        super().format_help(ctx, formatter)
+
+
+class _Commands(_PlainHelp, TyperGroup):
+    pass
+
+
 app = typer.Typer(
-    cls=Group,
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _purpose, _commands in COMMANDS.items():
     for _name, _command in _commands.items():
         _summary = (_command.__doc__ or "").splitlines()[0]
-        _register = app.command(_name, cls=Command, short_help=_summary, rich_help_panel=_purpose)
+        _register = app.command(
+            _name, cls=_PlainHelp, short_help=_summary, rich_help_panel=_purpose
+        )
         _register(with_groups(_command))
 
 
@@ -74,10 +90,13 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    gc.set_threshold(100_000)  # importing sympy makes many objects, and no garbage
+    gc.set_threshold(100_000)  # Importing sympy makes many objects, and no garbage.
     with signals.as_interrupts(), guarded_streams():
         try:
-            app(arguments, prog_name="boundcalc")
+            app(arguments, prog_name="boundcalc", windows_expand_args=False)
         except BoundcalcError as error:
             print(f"error: {printable(str(error))}", file=sys.stderr)
             sys.exit(2 if isinstance(error, InputError) else 1)
+        except MemoryError:
+            print("error: memory ran out; try a smaller problem", file=sys.stderr)
+            sys.exit(1)

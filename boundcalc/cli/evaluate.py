@@ -6,6 +6,7 @@ import typer
 
 from boundcalc.cli.options import BoundOptions, Budget, Output, given, option
 from boundcalc.cli.problem_options import ProblemOptions
+from boundcalc.cli.running import progress_bar
 
 
 def evaluate(
@@ -13,15 +14,20 @@ def evaluate(
     output: Output,
     bounds: BoundOptions,
     explain: Annotated[
-        bool, option("--explain", help="Show each statement, then put the numbers in.")
+        bool,
+        option(
+            "--explain",
+            help="Also show each statement with its numbers put in, its hypotheses and any certificate.",
+        ),
     ] = False,
 ) -> None:
     """What does each result give here, and if it does not apply, why not?"""
     from boundcalc.analysis import evaluation
 
-    found = evaluation.evaluate(stated.problem(), hints=True, **bounds.keywords)
-    output.emit(found, explain=explain)
-    if bounds.failed(found.rows):
+    with progress_bar():
+        result = evaluation.evaluate(stated.problem(), hints=True, **bounds.keywords)
+    output.emit(result, explain=explain)
+    if bounds.failed(result.rows):
         raise typer.Exit(1)
 
 
@@ -29,4 +35,6 @@ def width(stated: ProblemOptions, output: Output, budget: Budget = None) -> None
     """What are the width, the radius and the effective ranks?"""
     from boundcalc.analysis import widths
 
-    output.emit(widths.width(stated.problem(), **given(budget=budget)))
+    with progress_bar():
+        result = widths.width(stated.problem(), **given(budget=budget))
+    output.emit(result)

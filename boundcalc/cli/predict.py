@@ -2,10 +2,13 @@
 
 from boundcalc.cli.options import Output
 from boundcalc.cli.problem_options import ProblemOptions
+from boundcalc.cli.running import progress_bar
 
 
 def predict(stated: ProblemOptions, output: Output) -> None:
     """What will the risk be? A prediction, and no guarantee."""
     from boundcalc.analysis import prediction
 
-    output.emit(prediction.predict(stated.problem()))
+    with progress_bar():
+        predicted = prediction.predict(stated.problem())
+    output.emit(predicted)

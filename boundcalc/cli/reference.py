@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Argument
 
-from boundcalc.cli.options import Destination, Format, Output, Standalone
+from boundcalc.cli.options import Destination, Format, Output, Standalone, protect
 
 Ids = Annotated[
     list[str] | None,
-    Argument(metavar="ID", help="As in theorem-5. Default: all.", show_default=False),
+    Argument(metavar="ID", help="Results, such as theorem-5. Default: all.", show_default=False),
 ]
 
 
@@ -26,9 +26,13 @@ def latex(ids: Ids = None, file: Destination = None, standalone: Standalone = Fa
 
 def recipes(
     output: Output,
-    name: Annotated[str | None, Argument(help="The recipe to print.", show_default=False)] = None,
+    name: Annotated[
+        str | None, Argument(help="The recipe to print. Default: list them.", show_default=False)
+    ] = None,
 ) -> None:
     """Which problems can I start from?"""
-    from boundcalc.inputs.recipes import list_recipes, load_recipe
+    from boundcalc.inputs.recipes import Recipe, list_recipes, load_recipe
 
-    output.emit(list_recipes() if name is None else load_recipe(name))
+    shown = list_recipes() if name is None else load_recipe(name)
+    protect(recipe.path for recipe in ([shown] if isinstance(shown, Recipe) else shown.recipes))
+    output.emit(shown)

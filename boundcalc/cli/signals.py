@@ -13,12 +13,12 @@ _ECHO_SECONDS = 1  # Wrappers such as `timeout` deliver one signal twice.
 
 
 @dataclass
-class _State:
+class _SignalState:
     received: signal.Signals | None = None
     saving_since: float | None = None
 
 
-state = _State()
+state = _SignalState()
 
 
 def start_saving() -> None:
@@ -48,9 +48,9 @@ def as_interrupts() -> Iterator[None]:
     state.received = state.saving_since = None
     with ExitStack() as handlers:
         if threading.current_thread() is threading.main_thread():
-            for found in signal.Signals:
-                if found.name in _NAMES and signal.getsignal(found) != signal.SIG_IGN:
-                    handlers.callback(signal.signal, found, signal.signal(found, _stop))
+            for number in signal.Signals:
+                if number.name in _NAMES and signal.getsignal(number) != signal.SIG_IGN:
+                    handlers.callback(signal.signal, number, signal.signal(number, _stop))
         try:
             yield
         except SystemExit as stop:

@@ -13,8 +13,13 @@ def solve(
     stated: ProblemOptions,
     output: Output,
     bounds: BoundOptions,
-    target: Annotated[Text, option("--target", "X", "Ask for a bound of at most X.")] = None,
-    max_n: Annotated[Text, option("--max-n", "X", "How far to search. Default 10^30.")] = None,
+    target: Annotated[
+        Text,
+        option(
+            "--target", "X", "Ask for an upper bound of at most X, or a lower bound of at least X."
+        ),
+    ] = None,
+    max_n: Annotated[Text, option("--max-n", "X", "The largest n to try. Default 10^30.")] = None,
 ) -> None:
     """From which n does a result hold, or reach a target?
 
@@ -27,7 +32,7 @@ def solve(
         choices["theorem"] = named[-1]
     problem = stated.problem()
     with progress_bar("values of n") as progress:
-        found = solution.solve(problem, progress=progress, **choices)
-    output.emit(found)
-    if found.unknown and (found.n is None or found.unknown[0] < found.n):
+        result = solution.solve(problem, progress=progress, **choices)
+    output.emit(result)
+    if result.unknown and (result.n is None or result.unknown[0] < result.n):
         raise typer.Exit(1)

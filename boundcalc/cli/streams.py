@@ -7,34 +7,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import TextIO
 
-from boundcalc.cli.spinner import Spinner
 
+class _GuardedStream:
+    """Remembers its first failure, and from then on writes to the null device."""
 
-class _Guarded:
-    """Remembers its first failure, and from then on writes to nowhere."""
-
-    def __init__(self, stream: TextIO | None, descriptor: int, spinner: Spinner) -> None:
-        if stream is None:  # Closed. The stand-in fails likewise, and workers can inherit it.
+    def __init__(self, stream: TextIO | None, descriptor: int) -> None:
+        if stream is None:  # It is closed. Writes to this one fail too, and workers can inherit it.
             os.dup2(os.open(os.devnull, os.O_RDONLY), descriptor)
             os.set_inheritable(descriptor, True)
         self._stream = stream or os.fdopen(descriptor, "w", encoding="utf-8", closefd=False)
-        self._spinner = spinner
         self.failure: OSError | None = None
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
-        with self._spinner.aside():
-            self._attempt(lambda: self._stream.write(text))
+        self._attempt(lambda: self._stream.write(text))
         return len(text)
 
     def flush(self) -> None:
-        with self._spinner.aside():
-            self._attempt(self._stream.flush)
-
-    def write_for_spinner(self, text: str) -> None:
-        self._attempt(lambda: print(text, end="", file=self._stream, flush=True))
+        self._attempt(self._stream.flush)
 
     def _attempt(self, action: Callable[[], object]) -> None:
         try:
@@ -50,10 +42,8 @@ def guarded_streams() -> Iterator[None]:
     """A failure of stdout is reported at the end. One of stderr has nowhere to be reported."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    spinner, is_terminal = Spinner(), bool(sys.stderr and sys.stderr.isatty())
-    out, err = _Guarded(sys.stdout, 1, spinner), _Guarded(sys.stderr, 2, spinner)
-    spinning = spinner.running(err.write_for_spinner, is_terminal=is_terminal)
-    with redirect_stdout(out), redirect_stderr(err), spinning:
+    out, err = _GuardedStream(sys.stdout, 1), _GuardedStream(sys.stderr, 2)
+    with redirect_stdout(out), redirect_stderr(err):
         try:
             yield
         except SystemExit:

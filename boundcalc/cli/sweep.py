@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from boundcalc.studies.results import Sweep
 
 _VARY = (
-    "n, delta, sigma, B, split, features, d or a parameter, over a,b,c or a:b:step or a:b:log50. "
+    "n, delta, sigma, B, split, features, d or a parameter, over x,y,z or FROM:TO:STEP or FROM:TO:log50. "
     "Up to two, and also norm or noise, as in norm=l1,l2."
 )
 _CURVES = (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import cast
 
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, high_precision, mp, short
@@ -92,11 +93,11 @@ def json_data(value: object) -> object:
         return {key: json_data(member) for key, member in value.items()}
     if isinstance(value, list):
         return list(map(json_data, value))
-    return value if isinstance(value, str | bool) else json_number(value)
+    return value if isinstance(value, str | bool) else json_number(cast(Real | None, value))
 
 
 def json_row(row: Mapping[str, object]) -> dict[str, object]:
-    return {name: v if isinstance(v, str | bool) else json_number(v) for name, v in row.items()}
+    return {name: json_data(value) for name, value in row.items()}
 
 
 def json_method(measured: Measured) -> dict[str, object]:

@@ -8,10 +8,11 @@ from os import PathLike
 from pathlib import PurePath
 from typing import Any, TypeAlias
 
-from boundcalc.calls import WrongCall, stated
+from boundcalc.calls import WrongCall
 from boundcalc.errors import InputError
 from boundcalc.geometry.base import Norm
 from boundcalc.geometry.norms.registry import find_norm
+from boundcalc.inputs.commands import stated
 from boundcalc.model.noise import parse_noise
 from boundcalc.model.problem import Problem
 

@@ -95,7 +95,7 @@ def test_a_false_bound_is_contradicted(cli, monkeypatch):
     def planted(problem, **options):
         found = boundcalc.evaluate(problem, **options)
         false = [dataclasses.replace(result, number=result.number / 2) for result in found]
-        return dataclasses.replace(found, results=tuple(false))
+        return dataclasses.replace(found, rows=tuple(false))
 
     monkeypatch.setattr(simulate, "evaluate", planted)
     run = cli("sweep", "--vary", "n=1e6", "--theorem", "theorem-5", "--simulate", "--trials", 50)

@@ -1,9 +1,8 @@
-"""Figures. A result's view names the module here that draws it, through its function `draw`."""
+"""Figures. Each kind of result is drawn by the function `draw` of the module that it names."""
 
 import importlib
 import importlib.util
 from collections.abc import Iterable
-from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from boundcalc.calls import WrongCall, checked
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError
 from boundcalc.report.files import check_writable, write_whole
+from boundcalc.report.plots.options import FigureOptions, Pair, parse_limits, parse_size
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,16 +35,55 @@ def plot(
     result: Renderable | Iterable[Renderable],
     file: str | PathLike[str] | None = None,
     *,
+    size: Pair | None = None,
+    legend: str | None = None,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    ylim: Pair | None = None,
     curves: str | Iterable[str] | None = None,
+    overlay: bool = False,
     excess: bool | None = None,
     ax: "Axes | None" = None,
 ) -> "Figure":
-    """The matplotlib figure of a sweep, a list of them, a simulation, a phase diagram or regions.
+    """Draw a sweep, a simulation, a phase diagram or the regions of `asymptotics`.
 
-    With a `file` it is also saved, as PNG, PDF or SVG. The rest is for sweeps. `curves` chooses
-    from band, bounds, leading, predicted, tuned, mean, quantile, held-out and plug-in. `excess`
-    draws L − σ² on logarithmic axes. With `ax`, the first panel is drawn there, in your own
-    settings.
+    It leaves pyplot and your matplotlib settings alone. `result.plot(...)` is the same call.
+
+    Parameters
+    ----------
+    result : result, or list of Sweep
+        Sweeps over the same names share one set of axes, and the legend says how they differ.
+    file : str or path, optional
+        Where to save the figure, as PNG, PDF or SVG by its ending.
+    size : (float, float) or str, optional
+        The width and the height in inches, legend included, as in (3.4, 2.8) or "3.4x2.8".
+    legend : {"right", "below", "none"}, optional
+        By default it goes to the right if it takes less than a third of the width, else below.
+    title, xlabel, ylabel : str, optional
+        Your own text. What stands between dollar signs is set as mathematics.
+    ylim : (float, float) or str, optional
+        The ends of the vertical axis, or of a heat map's colours. Either may be None.
+    curves : str or list of str, optional
+        For a sweep, which curves to draw, as `--curves` names them.
+    overlay : bool
+        For a sweep over two ranges, draw the shorter one on one set of axes, in colours.
+    excess : bool, optional
+        For a sweep, draw each risk less σ², on logarithmic axes. By default the sweep decides.
+    ax : matplotlib Axes, optional
+        For a sweep, draw the first panel there, in your own settings.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> sweep = boundcalc.sweep(boundcalc.problem(n=50), "d=10,30,80,400", theorems="none")
+    >>> figure = boundcalc.plot(sweep, size=(3.4, 2.8), xlabel="features")
+    >>> figure.axes[0].get_xlabel()
+    'features'
     """
     results = [result] if isinstance(result, Renderable) else list(result)
     views = {getattr(each, "view", None) for each in results}
@@ -53,21 +92,31 @@ def plot(
         raise InputError(
             "only a sweep, a list of them, a simulation, a phase diagram or regions can be plotted"
         )
-    if not are_sweeps and (curves is not None or excess or ax is not None):
-        raise InputError("only a sweep has curves to choose from, an excess, or takes ax")
+    if not are_sweeps and (curves is not None or overlay or excess or ax is not None):
+        raise InputError("only a sweep takes curves, overlay, excess or ax")
+    options = FigureOptions(
+        size=None if size is None else parse_size(size),
+        legend=legend,
+        title=title,
+        xlabel=xlabel,
+        ylabel=ylabel,
+        ylim=None if ylim is None else parse_limits(ylim),
+    )
     path = None if file is None else Path(file)
     check_plot(path)
     from matplotlib.axes import Axes
 
-    from boundcalc.report.plots import style
+    from boundcalc.report.plots import layout, style
 
     if not isinstance(ax, Axes | None):
         raise WrongCall(f"plot(): ax must be one matplotlib Axes, not {type(ax).__name__}")
     draw = importlib.import_module(f"{__name__}.{'sweep' if are_sweeps else views.pop()}").draw
-    with style.applied() if ax is None else nullcontext():
+    with style.applied(options.size) if ax is None else style.LOCK:
         figure: Figure = (
             draw(results, curves, excess=excess, axes=ax) if are_sweeps else draw(*results)
         )
+        if ax is None:
+            layout.arrange(figure, options)
         if path is not None:
             write_whole(path, style.encoded(figure, path.suffix[1:].lower()))
     return figure

@@ -14,7 +14,7 @@ from matplotlib.collections import PatchCollection
 from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
-from matplotlib.patches import QuadraturePanel, Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from boundcalc.analysis.causes import Caveat
 from boundcalc.report.caveats import caveat
@@ -63,7 +63,7 @@ def _marks(
     ]
     entries: list[Artist] = []
     if len(cells) < len(series.values):
-        entries.append(QuadraturePanel(color=style.PALE, label="no value"))
+        entries.append(Patch(color=style.PALE, label="no value"))
     if series.kind in ("upper", "lower"):
         label, caveats = "", []
     elif name := series.theorem_id:
@@ -78,7 +78,7 @@ def _marks(
         axes.add_collection(
             PatchCollection(squares, facecolor="none", lw=0, label=label, **_HATCHED)
         )
-        entries.append(QuadraturePanel(label=label, facecolor="0.4", **_HATCHED))
+        entries.append(Patch(label=label, facecolor="0.4", **_HATCHED))
     useless = [
         place
         for place, p, value in cells

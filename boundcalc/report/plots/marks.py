@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.markers import TICKDOWN, TICKUP
-from matplotlib.patches import QuadraturePanel
+from matplotlib.patches import Patch
 
 from boundcalc.numerics.numbers import Floats
 from boundcalc.report.plots import style
@@ -121,7 +121,7 @@ def band(
         axes.fill_between(x, bottom, high, both, color=color, linewidth=0, zorder=1, **look)
         alone = both & _alone(np.where(both, 0, np.nan))
         axes.vlines(x[alone], bottom[alone], high[alone], color, linewidth=5, alpha=0.16)
-        keys.append(QuadraturePanel(color=key_color, linewidth=0, **look))
+        keys.append(Patch(color=key_color, linewidth=0, **look))
     for series, heights in ((upper, high), (lower, low)) if edges else ():
         if np.isfinite(heights).any():
             edge: dict[str, Any] = {"linestyle": "-", "linewidth": 0.8, "zorder": 1.7}

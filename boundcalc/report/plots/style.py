@@ -1,8 +1,9 @@
 """The look that all plots share. Only a guarantee is ever a solid line."""
 
 import io
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
@@ -42,10 +43,11 @@ _MOST_CHARACTERS = 24
 _SETTINGS = {
     "font.size": 9,
     "axes.titlesize": 9,
+    "figure.titlesize": "medium",
     "legend.fontsize": 8,
     "legend.title_fontsize": 8,
     "legend.frameon": False,
-    "legend.handlelength": 3,
+    "legend.handlelength": 2.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
@@ -55,10 +57,25 @@ _SETTINGS = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "boundcalc",
 }
+_NARROW = 5  # inches; a figure narrower than this is for one column of a paper
+_NARROW_SETTINGS = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "legend.fontsize": 7,
+    "legend.title_fontsize": 7,
+    "legend.handlelength": 2,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 0.9,
+    "legend.labelspacing": 0.3,
+    "legend.borderpad": 0,
+    "savefig.dpi": 300,
+}
+# matplotlib's settings are global, so threads take turns, or one would restore another's.
+LOCK = threading.RLock()
 _UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-class _Shown(Figure):
+class ResultFigure(Figure):
     """A notebook shows it without pyplot's help."""
 
     def _repr_png_(self) -> bytes:
@@ -66,13 +83,16 @@ class _Shown(Figure):
             return encoded(self, "png")
 
 
-def applied() -> AbstractContextManager[None]:
-    """These settings in place of the caller's, which come back afterwards."""
-    return matplotlib.style.context(["default", _SETTINGS])
+@contextmanager
+def applied(size: tuple[float, float] | None = None) -> Iterator[None]:
+    """Our settings for a figure of this size. The caller's come back afterwards."""
+    narrow = _NARROW_SETTINGS if size and size[0] < _NARROW else {}
+    with LOCK, matplotlib.style.context(["default", _SETTINGS, narrow]):
+        yield
 
 
 def new_figure(*, height: float, width: float = WIDTH) -> Figure:
-    return _Shown(figsize=(width, height), layout="constrained")
+    return ResultFigure(figsize=(width, height), layout="constrained")
 
 
 def encoded(figure: Figure, file_type: str) -> bytes:
