@@ -12,8 +12,8 @@ from boundcalc import ComputationError, InputError
 from boundcalc.numerics.numbers import mp
 
 
-def spectrum(text=None, **options):
-    return boundcalc.problem(spectrum=text, n=10, **options).bind().spectrum
+def spectrum(text=None, n=10, **options):
+    return boundcalc.problem(spectrum=text, n=n, **options).bind().spectrum
 
 
 def trace(text, k=0):
@@ -222,3 +222,16 @@ def test_global_precision_is_left_alone():
     before = mpmath.mp.prec, mpmath.iv.prec
     trace("inf: i^-3")
     assert (mpmath.mp.prec, mpmath.iv.prec) == before == (53, 53)
+
+
+def test_splits_of_interleaved_blocks_in_any_order_match_a_sort():
+    whole, index = spectrum("300: 1/i; 300: 2/i; 50: 1/200; 300: i/10^5"), np.arange(1, 951)
+    values = np.r_[1 / index[:300], 2 / index[300:600], [1 / 200] * 50, index[650:] / 1e5]
+    order = np.argsort(-values, kind="stable")
+    for k in np.random.default_rng(0).permutation(950)[:60].tolist():
+        assert np.flatnonzero(whole.split(k).variances() == 0).tolist() == sorted(order[:k])
+
+
+def test_only_a_spectrum_that_is_free_of_n_is_shared():
+    assert spectrum("inf: i^-2", n=10) is spectrum("inf: i^-2", n=20)
+    assert [spectrum("5: n/i", n=n).split(0).largest for n in (10, 20)] == [10, 20]

@@ -14,7 +14,6 @@ from boundcalc.expressions.enclosure import NEGLIGIBLE
 from boundcalc.expressions.quadrature import Exceedance, Power, Summand
 from boundcalc.model.spectrum.profiles import fits_arrays
 from boundcalc.model.spectrum.segments import FlatSegment, Scales, Segment
-from boundcalc.model.spectrum.sketched import thinned
 from boundcalc.numerics.measured import Measured, total
 from boundcalc.numerics.numbers import (
     EXACT_COUNT,
@@ -28,8 +27,6 @@ from boundcalc.numerics.numbers import (
 
 if TYPE_CHECKING:
     from boundcalc.model.spectrum.whole import Spectrum
-
-_MANY_ATOMS = 400
 
 
 @dataclass(frozen=True)
@@ -67,22 +64,20 @@ def _ranks(most: Count, steps: int) -> frozenset[int]:
 class Tail:
     """The variances left after the k largest are split off."""
 
-    def __init__(self, spectrum: "Spectrum", skips: Sequence[int], *, rough: bool = False) -> None:
+    def __init__(self, spectrum: "Spectrum", skips: Sequence[int]) -> None:
         self.spectrum = spectrum
         self.k = sum(skips)
-        self.skips, self._is_rough = skips, rough
-        pairs = zip(spectrum.sketches if rough else spectrum.segments, skips, strict=True)
+        self.skips = skips
+        pairs = zip(spectrum.segments, skips, strict=True)
         self.parts: list[tuple[Segment, Count]] = [
             (segment, s) for segment, s in pairs if s < segment.count
         ]
         self._power_sums: dict[Fraction | int, Measured] = {}
         self._shares: dict[tuple[Fraction, ...], Atoms] = {}
 
-    @cached_property
+    @property
     def sketch(self) -> "Tail":
-        """The same Σ₂ with quicker sums, which may serve a choice but never a bound."""
-        is_same = self.spectrum.sketches == self.spectrum.segments
-        return self if is_same else Tail(self.spectrum, self.skips, rough=True)
+        return self
 
     @cached_property
     def rank(self) -> Count:
@@ -143,9 +138,6 @@ class Tail:
         )
         log_ratio = np.minimum(log_ratio, 0)
         if not rule.any():
-            if self._is_rough and len(self.parts) > 3 and len(rule) > _MANY_ATOMS:
-                powers = np.array([float(power) for power, _ in scales])
-                return Atoms(*thinned(log_ratio, log_weights, powers))
             return Atoms(log_ratio, log_weights)
         coarse = Atoms(log_ratio[rule <= 0], log_weights[:, rule <= 0])
         return Atoms(log_ratio[rule >= 0], log_weights[:, rule >= 0], coarse)

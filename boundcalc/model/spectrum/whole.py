@@ -21,7 +21,6 @@ from boundcalc.model.spectrum.profiles import (
     listed_blocks,
 )
 from boundcalc.model.spectrum.segments import FlatSegment, Segment, Unordered, formula_segments
-from boundcalc.model.spectrum.sketched import sketched
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.numerics.numbers import Count, Floats, Real, as_count, log_float, mp, short
 
@@ -105,10 +104,6 @@ class Spectrum:
     def signal_energy(self) -> Real:
         """‖w*‖² in the seminorm of Σ: what w = 0 adds to the risk."""
         return self.split(0).signal_energy
-
-    @cached_property
-    def sketches(self) -> list[Segment]:
-        return list(map(sketched, self.segments))
 
     def _highest(self, skips: dict[int, int]) -> int:
         """Which of these segments has the largest variance after its skip. Ties go to the first."""
