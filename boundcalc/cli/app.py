@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import typer
@@ -42,21 +42,26 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
 }
 
 
-class _PlainHelp(TyperCommand):
+def _hide_types(parameters: Iterable[object]) -> None:
     """Typer shows the Python types of flags and arguments, such as <bool>, as if to be typed."""
+    for parameter in parameters:
+        vars(parameter)["display_type"] = lambda ctx: ""
 
+
+class _PlainHelpCommand(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        for parameter in self.get_params(ctx):
-            vars(parameter)["display_type"] = lambda ctx: ""
+        _hide_types(self.get_params(ctx))
         super().format_help(ctx, formatter)
 
 
-class _Commands(_PlainHelp, TyperGroup):
-    pass
+class _PlainHelpGroup(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _hide_types(self.get_params(ctx))
+        super().format_help(ctx, formatter)
 
 
 app = typer.Typer(
-    cls=_Commands,
+    cls=_PlainHelpGroup,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -67,7 +72,7 @@ for _purpose, _commands in COMMANDS.items():
     for _name, _command in _commands.items():
         _summary = (_command.__doc__ or "").splitlines()[0]
         _register = app.command(
-            _name, cls=_PlainHelp, short_help=_summary, rich_help_panel=_purpose
+            _name, cls=_PlainHelpCommand, short_help=_summary, rich_help_panel=_purpose
         )
         _register(with_groups(_command))
 

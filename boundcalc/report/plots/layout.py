@@ -51,19 +51,20 @@ def relabel(panels: list[Axes], options: FigureOptions) -> None:
             panels[0].set_title(f"{_label(options.title)}\n{panels[0].get_title()}".strip())
 
 
-def _merged(legends: list[Legend]) -> tuple[dict[str, Artist | None], str]:
+def _merged(legends: list[Legend]) -> tuple[dict[str, Artist], str]:
     """The entries of all legends, and their title. Titles that differ become entries."""
     titles = {legend.get_title().get_text() for legend in legends}
-    entries: dict[str, Artist | None] = {}
+    entries: dict[str, Artist] = {}
     for legend in legends:
         if len(titles) > 1:
             entries[legend.get_title().get_text()] = style.remark("")
         labels = (text.get_text().replace("\n", " ") for text in legend.get_texts())
-        entries |= zip(labels, legend.legend_handles, strict=True)
+        pairs = zip(labels, legend.legend_handles, strict=True)
+        entries |= {label: handle for label, handle in pairs if handle}
     return entries, min(titles) if len(titles) == 1 else ""
 
 
-def _legend_below(figure: Figure, entries: dict[str, Artist | None], title: str) -> Legend:
+def _legend_below(figure: Figure, entries: dict[str, Artist], title: str) -> Legend:
     """In as many columns as fit the figure's width."""
     characters = int(_CHARACTERS_AN_INCH * figure.get_figwidth())
     labels = [label if "$" in label else textwrap.fill(label, characters) for label in entries]
