@@ -1,17 +1,18 @@
 """The options that state a problem."""
 
-import sys
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from boundcalc.cli.options import Text, option
-from boundcalc.errors import Doubt, InputError, InputWarning
+from boundcalc.cli.options import GUARANTEES, Text, option, protect
+from boundcalc.errors import InputError
 
 if TYPE_CHECKING:
     from boundcalc.model.problem import Problem
+
+MODEL, ESTIMATOR = "The model", "The estimator and the set"
+FILES, READING = "The model, from files", "How to read a file"
 
 
 @dataclass(frozen=True)
@@ -20,67 +21,109 @@ class ProblemOptions:
         Text,
         Argument(metavar="RECIPE", help="A built-in name or a TOML file.", show_default=False),
     ] = None
-    norm: Annotated[Text, option("--norm", "NAME", "l1, l2 (default), linf, or as in l1.5.")] = None
-    penalty: Annotated[
+
+    n: Annotated[
         Text,
-        option("--penalty", "X", "Fit ridge (l2) or the lasso (l1): a number or best. Default 0."),
+        option("-n --n", "X", "The number of samples. With a response, by default all.", MODEL),
     ] = None
-    n: Annotated[Text, option("-n --n", "X", "The number of samples.")] = None
     spectrum: Annotated[
-        Text, option("--spectrum", "BLOCKS", "A diagonal Σ, as in '5: 1; n^2: 1/n^2'.")
+        Text,
+        option(
+            "--spectrum",
+            "BLOCKS",
+            "A diagonal Σ, in blocks of a count and a variance, as in '5: 1; n^2: 1/n^2'.",
+            MODEL,
+        ),
     ] = None
     d: Annotated[
-        Text, option("-d", "X", "Short for --spectrum 'X: 1', or the size of --toeplitz.")
+        Text, option("-d", "X", "Short for --spectrum 'X: 1', or the size of --toeplitz.", MODEL)
     ] = None
     toeplitz: Annotated[
-        Text, option("--toeplitz", "X", "Σ by its value at lag i, from 0, as in '0.9^i'. Needs -d.")
+        Text,
+        option("--toeplitz", "X", "Σ by its value at lag i, as in '0.9^i'. Needs -d.", MODEL),
     ] = None
     features: Annotated[
-        Text, option("--features", "K", "Fit only the first K coordinates of a diagonal Σ.")
+        Text, option("--features", "K", "Fit only the first K coordinates of a diagonal Σ.", MODEL)
     ] = None
-    signal: Annotated[Text, option("--signal", "BLOCKS", "w*. Default '1: 1'.")] = None
-    sigma: Annotated[Text, option("--sigma", "X", "The noise's deviation. Default 1.")] = None
+    signal: Annotated[
+        Text, option("--signal", "BLOCKS", "The true weights w*. Default '1: 1'.", MODEL)
+    ] = None
+    sigma: Annotated[
+        Text, option("--sigma", "X", "The noise's standard deviation. Default 1.", MODEL)
+    ] = None
     noise: Annotated[
         Text,
         option(
             "--noise",
             "LAW",
             "gaussian (default), rademacher, uniform, laplace, student:NU or subgaussian:K.",
+            MODEL,
         ),
     ] = None
-    delta: Annotated[Text, option("--delta", "X", "Failure probability. Default 0.05.")] = None
+    assignments: Annotated[
+        list[str] | None, option("--set", "NAME=X", "A named parameter. Repeats.", MODEL)
+    ] = None
+
+    norm: Annotated[
+        Text, option("--norm", "NAME", "l1, l2 (default), linf, or as in l1.5.", ESTIMATOR)
+    ] = None
+    penalty: Annotated[
+        Text,
+        option(
+            "--penalty",
+            "X",
+            "Fit ridge (l2) or the lasso (l1) at this penalty, or 'best'. Default 0: interpolate.",
+            ESTIMATOR,
+        ),
+    ] = None
     ball: Annotated[
-        Text, option("-B --ball", "X", "The radius. Default Bmin, the least norm bound.")
+        Text,
+        option("-B --ball", "X", "The radius. Default Bmin, the least norm bound.", ESTIMATOR),
+    ] = None
+    simplex: Annotated[
+        bool, option("--simplex", None, "The simplex, in place of a ball.", ESTIMATOR)
+    ] = False
+    hull: Annotated[
+        Text, option("--hull", "FILE", "Points whose convex hull replaces the ball.", ESTIMATOR)
+    ] = None
+
+    delta: Annotated[
+        Text, option("--delta", "X", "The failure probability. Default 0.05.", GUARANTEES)
     ] = None
     split: Annotated[
-        Text, option("--split", "K", "How many of the largest variances go to Σ₁, or auto.")
+        Text,
+        option("--split", "K", "How many of the largest variances go to Σ₁, or auto.", GUARANTEES),
     ] = None
-    assignments: Annotated[
-        list[str] | None, option("--set", "NAME=X", "A named parameter. Repeats.")
-    ] = None
-    simplex: Annotated[bool, option("--simplex", help="The simplex, in place of a ball.")] = False
+
     eigenvalues: Annotated[
-        Text, option("--eigenvalues", "FILE", "A diagonal Σ; a second column holds counts.")
+        Text, option("--eigenvalues", "FILE", "A diagonal Σ; a second column holds counts.", FILES)
     ] = None
-    covariance: Annotated[Text, option("--covariance", "FILE", "A dense Σ.")] = None
-    data: Annotated[Text, option("--data", "FILE", "Rows whose sample covariance is Σ.")] = None
+    covariance: Annotated[Text, option("--covariance", "FILE", "A dense Σ.", FILES)] = None
+    data: Annotated[
+        Text, option("--data", "FILE", "Rows of features, from which Σ is estimated.", FILES)
+    ] = None
     response: Annotated[
-        Text, option("--response", "COLUMN", "Fit w* and σ to this column of --data, by ridge.")
+        Text,
+        option(
+            "--response",
+            "COLUMN",
+            "The column of --data to predict. Its error is measured, and the model fitted to it.",
+            FILES,
+        ),
     ] = None
-    signal_file: Annotated[Text, option("--signal-file", "FILE", "w*.")] = None
-    hull: Annotated[Text, option("--hull", "FILE", "Points whose convex hull is the set.")] = None
+    signal_file: Annotated[Text, option("--signal-file", "FILE", "The weights w*.", FILES)] = None
+
     header: Annotated[
         bool | None,
-        option("--header/--no-header", help="Whether the file's first row names its columns."),
+        option("--header/--no-header", None, "Whether the first row names the columns.", READING),
     ] = None
     drop: Annotated[
         list[str] | None,
-        option("--drop", "COLUMN", "Leave a column out, by name or place from 1. Repeats."),
+        option("--drop", "COLUMN", "Leave a column out, by name or by place. Repeats.", READING),
     ] = None
 
     def problem(self) -> "Problem":
         from boundcalc.inputs.problems import problem
-        from boundcalc.report.document import printable
 
         parameters: dict[str, str] = {}
         for assignment in self.assignments or []:
@@ -91,10 +134,6 @@ class ProblemOptions:
                 raise InputError(f"--set gives {name.strip()} two values")
         keywords = {key: value for key, value in vars(self).items() if key != "assignments"}
         keywords["drop"] = self.drop or None
-        with warnings.catch_warnings(action="ignore", category=InputWarning):
-            stated = problem(**keywords, parameters=parameters)
-        for note in stated.notes:
-            if isinstance(note, Doubt):
-                line = printable(note).replace("\n", "\\n").replace("\t", "\\t")
-                print(f"warning: {line}", file=sys.stderr)
+        stated = problem(**keywords, parameters=parameters)
+        protect(stated.files)
         return stated
