@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import sympy
 
-from boundcalc.asymptotic.algebra import constants
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import HALF, LINEAR, ONE, Order, iterated_log, n
 from boundcalc.asymptotic.algebra.positions import round_down, size, unrounded
 from boundcalc.asymptotic.algebra.series import expand
 from boundcalc.asymptotic.trial import Trial
+from boundcalc.expressions import constants
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import HALF, LINEAR, ONE, Order, iterated_log, n
 
 Attempt = Callable[[sympy.Expr], Trial]
 

@@ -6,10 +6,7 @@ from functools import partial
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import ZERO, n
 from boundcalc.asymptotic.algebra.positions import at_least, unrounded
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.candidates import any_witness, best_witness, linear_splits
 from boundcalc.asymptotic.sequences.blocks import (
     Vector,
@@ -18,6 +15,9 @@ from boundcalc.asymptotic.sequences.tails import boundaries
 from boundcalc.asymptotic.statement import Reading, Statement, read
 from boundcalc.asymptotic.trial import Family, Trial
 from boundcalc.asymptotic.verdict import Decision, Verdict, undecided
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import ZERO, n
+from boundcalc.expressions.spelling import spell
 from boundcalc.theorems.conditions import BASIS_PURSUIT, EUCLIDEAN, GENERAL
 
 NOT_A_PROOF = "The conditions are sufficient, not necessary: this does not prove inconsistency."

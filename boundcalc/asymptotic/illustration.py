@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.verdict import Decision
 from boundcalc.asymptotic.worker import Budget
 from boundcalc.errors import BoundcalcError
 from boundcalc.expressions.enclosure import floor_value
 from boundcalc.expressions.parser import parse_expression
+from boundcalc.expressions.spelling import spell
 from boundcalc.expressions.tree import substitute
 from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem

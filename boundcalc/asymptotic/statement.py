@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import ONE, n
 from boundcalc.asymptotic.algebra.positions import at_least
 from boundcalc.asymptotic.algebra.series import expand
 from boundcalc.asymptotic.sequences.blocks import (
@@ -19,6 +17,8 @@ from boundcalc.asymptotic.sequences.blocks import (
 from boundcalc.asymptotic.sequences.quantities import Ball
 from boundcalc.asymptotic.trial import Family
 from boundcalc.errors import InputError
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import ONE, n
 from boundcalc.expressions.tree import Node, to_sympy
 from boundcalc.geometry.abilities import Orders
 

@@ -6,13 +6,13 @@ from operator import mul
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import HALF, LINEAR, ONE, ZERO, Order
 from boundcalc.asymptotic.algebra.positions import size
 from boundcalc.asymptotic.sequences.quantities import Ball, TailOrders, lp_norm
 from boundcalc.asymptotic.sequences.ramps import Ramp
 from boundcalc.asymptotic.sequences.tails import tail
 from boundcalc.asymptotic.verdict import Limit, Tendency
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import HALF, LINEAR, ONE, ZERO, Order
 from boundcalc.theorems import conditions as records, quantities
 from boundcalc.theorems.conditions import Condition, ConditionSet
 

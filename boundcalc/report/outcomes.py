@@ -2,10 +2,10 @@
 
 import sympy
 
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.family import Asymptotics
 from boundcalc.asymptotic.illustration import PredictionAtN
 from boundcalc.asymptotic.outcome.record import Outcome
+from boundcalc.expressions.spelling import spell
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.report.document import (
     Column,

@@ -3,7 +3,7 @@
 import sympy
 from sympy.printing.latex import LatexPrinter
 
-from boundcalc.asymptotic.algebra.spelling import spell
+from boundcalc.expressions.spelling import spell
 from boundcalc.report.document import Math
 from boundcalc.report.formulas import fill
 

@@ -4,11 +4,11 @@ import re
 
 import sympy
 
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.decision import NOT_A_PROOF
 from boundcalc.asymptotic.family import RegionalAsymptotics
 from boundcalc.asymptotic.region.sets import Area, Piece, Span, fraction, inner_point
 from boundcalc.asymptotic.region.signs import Values
+from boundcalc.expressions.spelling import spell
 from boundcalc.report import asymptotics
 from boundcalc.report.document import Code, Document, Fields, Heading, Line, Math, Paragraph
 from boundcalc.report.formulas import fill

@@ -9,8 +9,8 @@ import sympy
 from sympy import Rational, exp, log, sqrt
 
 import boundcalc
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.errors import InputError
+from boundcalc.expressions.spelling import spell
 
 n = sympy.Symbol("n", positive=True)
 FAMILIES = list(csv.DictReader((Path(__file__).parent / "families.csv").read_text().splitlines()))

@@ -7,12 +7,12 @@ import pytest
 import sympy
 from sympy import Rational, exp, log, sqrt
 
-from boundcalc.asymptotic.algebra import constants
-from boundcalc.asymptotic.algebra.constants import NotReal, Undecided
-from boundcalc.asymptotic.algebra.orders import i, n
 from boundcalc.asymptotic.algebra.positions import at_least, exceeds, round_down
 from boundcalc.asymptotic.algebra.series import Floor, expand
 from boundcalc.asymptotic.algebra.signs import sign_over
+from boundcalc.expressions import constants
+from boundcalc.expressions.constants import NotReal, Undecided
+from boundcalc.expressions.orders import i, n
 
 RISING = [
     exp(-n),

@@ -7,8 +7,8 @@ import pytest
 import sympy
 
 import boundcalc
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.illustration import snapshot
+from boundcalc.expressions.spelling import spell
 
 n = sympy.Symbol("n", positive=True)
 SIZES = 10**20, 10**28  # fourth powers: rounding a split moves the constant of an exponential

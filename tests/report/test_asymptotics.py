@@ -6,10 +6,10 @@ import sympy
 from sympy import Rational, exp, log, sqrt
 
 import boundcalc
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.family import decide_family
 from boundcalc.asymptotic.worker import Worker
 from boundcalc.expressions.parser import parse_expression
+from boundcalc.expressions.spelling import spell
 from boundcalc.expressions.tree import to_sympy
 from boundcalc.report.rates import rate
 from boundcalc.studies.phases import decide_grid

@@ -5,14 +5,13 @@ coordinate more or less can decide a condition, and equal roundings cancel exact
 """
 
 import math
-from functools import lru_cache
 
 import sympy
 
-from boundcalc.asymptotic.algebra import constants
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import INFINITE, ONE, Order, n
 from boundcalc.asymptotic.algebra.series import Floor, expand
+from boundcalc.expressions import constants
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import INFINITE, ONE, Order, n
 
 
 def round_down(expression: sympy.Expr) -> sympy.Expr:
@@ -62,7 +61,6 @@ def _roundings(position: sympy.Expr) -> list[sympy.Expr]:
     return [c for c, rest in summands if isinstance(rest, Floor)]
 
 
-@lru_cache(maxsize=4096)
 def least(position: sympy.Expr) -> float:
     """A whole number, or ±inf, that the position is at least for all large n."""
     below = envelope(position, -1)

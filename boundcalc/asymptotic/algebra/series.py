@@ -5,7 +5,8 @@ A step whose answer lies inside that bound raises `Undecided`, so cancellation c
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
@@ -13,11 +14,11 @@ from operator import add, mul
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import NotReal, Undecided, sign
-from boundcalc.asymptotic.algebra.orders import LINEAR, ONE, ZERO, Order, Summands, merge, n
+from boundcalc.expressions.constants import ORACLE, NotReal, Oracle, Undecided, is_zero, sign
+from boundcalc.expressions.orders import LINEAR, ONE, ZERO, Order, Summands, merge, n
 
 _MOST_SUMMANDS = 8
-TAYLOR_DEGREE = ContextVar("degree", default=4)
+_TAYLOR_DEGREE = ContextVar("degree", default=4)
 
 
 class Floor(sympy.Function):
@@ -34,7 +35,7 @@ class Series:
     @staticmethod
     def of(order: Order = ONE, coefficient: sympy.Expr | int = 1) -> Series:
         coefficient = sympy.S(coefficient)
-        return Series(((order, coefficient),) if sign(coefficient) else ())
+        return Series(() if is_zero(coefficient) else ((order, coefficient),))
 
     @property
     def is_zero(self) -> bool:
@@ -98,8 +99,8 @@ class Series:
         power = sympy.S(power)
         if power.is_Integer and 0 <= power <= _MOST_SUMMANDS:
             return reduce(mul, [self] * int(power), Series.of())
-        if self.is_zero and sign(power) > 0:
-            return self
+        if not self.summands and sign(power) > 0:
+            return Series(error=self.error**power)
         if self.is_zero or (self.sign < 0 and not power.is_Integer):
             raise NotReal("a division by zero or a root of a negative number")
         order, c = self.summands[0]
@@ -110,14 +111,14 @@ class Series:
         if self.sign <= 0:
             raise NotReal("the logarithm of a number that is not positive")
         order, c = self.summands[0]
-        if c.free_symbols and order != ONE and not TAYLOR_DEGREE.get():
+        if c.free_symbols and order != ONE and not _TAYLOR_DEGREE.get():
             return Series(order.log(), ONE)  # the sign of a sum with log c could not be told
         rest = self._relative_rest()._taylor(lambda j: sympy.Rational(-((-1) ** j), j) if j else 0)
         return Series(order.log()) + Series.of(ONE, sympy.log(c)) + rest
 
     def exp(self) -> Series:
         if self.error >= ONE:
-            raise Undecided("an exponential whose exponent is not known to within o(1)")
+            return Series(error=self.exp_order())
         large, constant, small = self.parts()
         leading = Series.of(Order.from_log(large), sympy.exp(constant))
         return leading * small._taylor(lambda j: 1 / sympy.factorial(j))
@@ -134,7 +135,7 @@ class Series:
 
     def _taylor(self, coefficient: Callable[[int], sympy.Expr | int]) -> Series:
         """A power series at an argument that tends to 0."""
-        most = TAYLOR_DEGREE.get()
+        most = _TAYLOR_DEGREE.get()
         total = Series(error=self.bound ** (most + 1)) + Series.of(ONE, coefficient(0))
         power = Series.of()
         for degree in range(1, most + 1 if not self.is_zero else 0):
@@ -153,11 +154,28 @@ def _truncated(summands: Summands, error: Order) -> Series:
     return Series(tuple(s for s in summands[:_MOST_SUMMANDS] if s[0] > error), error)
 
 
+@contextmanager
+def signs_from(oracle: Oracle | None, *, degree: int = 0) -> Iterator[None]:
+    """Expands with this oracle, and with Taylor series up to this degree. Degree 0 keeps only
+    leading terms: it asks for far fewer signs, and gives up where they cancel."""
+    tokens = ORACLE.set(oracle), _TAYLOR_DEGREE.set(degree)
+    expand.cache_clear()  # a cached expansion would hide the signs that it rests on
+    try:
+        yield
+    finally:
+        ORACLE.reset(tokens[0])
+        _TAYLOR_DEGREE.reset(tokens[1])
+        expand.cache_clear()
+
+
 @lru_cache(maxsize=4096)
 def expand(expression: sympy.Expr) -> Series:
     """The expansion of an expression in n, as n → ∞."""
-    if not expression.has(n):
-        return Series.of(ONE, expression)
+    return expand_by_parts(expression, expand) if expression.has(n) else Series.of(ONE, expression)
+
+
+def expand_by_parts(expression: sympy.Expr, expand: Callable[[sympy.Expr], Series]) -> Series:
+    """The expansion of the outermost operation, with `expand` for its arguments."""
     if expression == n:
         return Series.of(LINEAR)
     if expression.is_Pow and expression.exp.has(n):

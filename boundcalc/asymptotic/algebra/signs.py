@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided, enclose, interval_sign, sign
-from boundcalc.asymptotic.algebra.orders import i
+from boundcalc.expressions.constants import Undecided, enclose, interval_sign, sign
+from boundcalc.expressions.orders import i
 
 Ends = tuple[float, float]
 

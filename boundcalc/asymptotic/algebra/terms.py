@@ -13,8 +13,10 @@ from itertools import count, product
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided, sign
-from boundcalc.asymptotic.algebra.orders import (
+from boundcalc.asymptotic.algebra.positions import at_least, round_down, size, unrounded
+from boundcalc.asymptotic.algebra.series import Series, compose, expand
+from boundcalc.expressions.constants import Undecided, sign
+from boundcalc.expressions.orders import (
     INFINITE,
     ONE,
     ZERO,
@@ -23,8 +25,6 @@ from boundcalc.asymptotic.algebra.orders import (
     iterated_log,
     log_of_count,
 )
-from boundcalc.asymptotic.algebra.positions import at_least, round_down, size, unrounded
-from boundcalc.asymptotic.algebra.series import Series, compose, expand
 
 _CROSSING_STEPS = 4
 

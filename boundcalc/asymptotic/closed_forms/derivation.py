@@ -9,9 +9,7 @@ from typing import TypeAlias
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import n
-from boundcalc.asymptotic.algebra.spelling import spell
+from boundcalc.asymptotic.algebra.series import signs_from
 from boundcalc.asymptotic.closed_forms import stretches
 from boundcalc.asymptotic.closed_forms.expansion import Asymptote
 from boundcalc.asymptotic.closed_forms.functions import OpenSum, Unknown
@@ -20,6 +18,9 @@ from boundcalc.asymptotic.closed_forms.quantities import SplitFamily
 from boundcalc.asymptotic.closed_forms.stretches import Stretch
 from boundcalc.asymptotic.closed_forms.substitution import Substitution, restored
 from boundcalc.errors import ComputationError, InputError
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import n
+from boundcalc.expressions.spelling import spell
 from boundcalc.expressions.tree import Node, to_sympy, unsigned
 from boundcalc.theorems import quantities
 from boundcalc.theorems.claims import Theorem
@@ -93,7 +94,8 @@ class ClosedForm:
 def derive(request: Request) -> ClosedForm:
     """This can take any time at all, so callers run it in a `Worker`."""
     try:
-        return _derive(request)
+        with signs_from(None, degree=2):
+            return _derive(request)
     except (RecursionError, MemoryError, OverflowError):
         raise ComputationError("the expressions are too large for sympy") from None
 

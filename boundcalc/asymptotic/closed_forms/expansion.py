@@ -2,15 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
-from operator import add, mul
+from functools import cache, reduce
 
 import sympy
 
-from boundcalc.asymptotic.algebra import series
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import LINEAR, ONE, i, iterated_log, n
-from boundcalc.asymptotic.algebra.spelling import spell
+from boundcalc.asymptotic.algebra.series import Series, expand, expand_by_parts
 from boundcalc.asymptotic.closed_forms.functions import (
     AtMostOfOrder,
     ChiMean,
@@ -18,11 +14,13 @@ from boundcalc.asymptotic.closed_forms.functions import (
     Hurwitz,
     Mark,
     OpenSum,
+    Special,
     Unknown,
     Whole,
 )
-from boundcalc.asymptotic.closed_forms.scales import UNIT, Scale, sign
-from boundcalc.asymptotic.closed_forms.terms import Terms
+from boundcalc.expressions.constants import Undecided, sign
+from boundcalc.expressions.orders import LINEAR, LOG, ONE, i, n
+from boundcalc.expressions.spelling import spell
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,14 @@ class Asymptote:
     remainder: sympy.Expr | None
 
     @staticmethod
-    def of(found: Terms) -> "Asymptote":
+    def of(series: Series) -> "Asymptote":
         """Up to the first term that moves with n."""
-        kept = 2 if found.terms and not found.terms[0][0].as_expr().has(n) else 1
-        rest = Terms(found.terms[kept:], found.error).size
-        terms = (sympy.factor_terms(c) * scale.as_expr() for scale, c in found.terms[:kept])
-        return Asymptote(tuple(terms), rest.as_expr() if rest else sympy.S.Zero)
+        kept = 1 if series.bound.as_expr().has(n) else 2
+        terms = (
+            sympy.factor_terms(sympy.expand_mul(coefficient)) * order.as_expr()
+            for order, coefficient in series.summands[:kept]
+        )
+        return Asymptote(tuple(terms), Series(series.summands[kept:], series.error).bound.as_expr())
 
     @property
     def expression(self) -> sympy.Expr:
@@ -46,46 +46,40 @@ class Asymptote:
 
 
 class Expander:
-    """`estimates` has what is known of the symbols that move with n. Other symbols stay fixed."""
+    """Adds the special functions of closed forms to `series.expand`.
+
+    `estimates` has what is known of the symbols that move with n. Other symbols stay fixed.
+    """
 
     def __init__(self, estimates: Mapping[sympy.Symbol, sympy.Expr] | None = None) -> None:
         self._estimates = {} if estimates is None else estimates
-        self._found: dict[sympy.Expr, Terms] = {n: Terms(((Scale(sympy.S.One), sympy.S.One),))}
+        self._cached = cache(self._expanded)
 
-    def __call__(self, expression: sympy.Expr) -> Terms:
-        if expression not in self._found:
-            self._found[expression] = self._expanded(expression)
-        return self._found[expression]
+    def __call__(self, expression: sympy.Expr) -> Series:
+        return self._cached(expression)
 
     def _moves(self, expression: sympy.Expr) -> bool:
         return bool(expression.has(n, Mark, *self._estimates))
 
-    def _expanded(self, expression: sympy.Expr) -> Terms:
+    def _expanded(self, expression: sympy.Expr) -> Series:
         if not self._moves(expression):
-            return Terms.constant(expression)
+            return Series.of(ONE, expression)
         if expression in self._estimates:
             return self._power(expression, sympy.S.One)
-        if expression.is_Add or expression.is_Mul:
-            return reduce(add if expression.is_Add else mul, map(self, expression.args))
-        if expression.is_Pow:
-            return self._power(*expression.args)
         match expression:
-            case sympy.exp():
-                return self(expression.args[0]).exp()
-            case sympy.log():
-                return self(expression.args[0]).log()
-            case sympy.Abs():
-                return (inside := self(expression.args[0])) * Terms.constant(inside.sign)
+            case sympy.Pow():
+                return self._power(*expression.args)
             case sympy.Max():
                 return reduce(_larger, map(self, expression.args))
             case sympy.Min():
-                negated = (self(-argument) for argument in expression.args)
-                return Terms.constant(-1) * reduce(_larger, negated)
+                return -reduce(_larger, (-self(argument) for argument in expression.args))
             case AtMostOfOrder():
-                return Terms(error=self(expression.args[0]).size)
-        return self(self._approximation(expression))
+                return Series(error=self(expression.args[0]).bound)
+            case Special() | Mark():
+                return self(self._approximation(expression))
+        return expand_by_parts(expression, self)
 
-    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Terms:
+    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Series:
         if self._moves(exponent):
             return (self(exponent) * self(sympy.log(base))).exp()
         if base in self._estimates:
@@ -96,11 +90,11 @@ class Expander:
         fixed = sympy.Mul(*(f for f in sympy.Mul.make_args(base) if not self._moves(f)))
         if fixed.is_negative:
             fixed = sympy.S.One
-        return Terms.constant(fixed**exponent) * self(base / fixed) ** exponent
+        return Series.of(ONE, fixed**exponent) * self(base / fixed) ** exponent
 
-    def _grows(self, place: sympy.Expr) -> bool:
-        found = self(place)
-        return bool(found.terms) and found.terms[0][0] > UNIT and found.sign > 0
+    def _grows(self, index: sympy.Expr) -> bool:
+        series = self(index)
+        return bool(series.summands) and series.bound > ONE and series.sign > 0
 
     def _approximation(self, function: sympy.Expr) -> sympy.Expr:
         """In elementary functions. The sums are by Euler-Maclaurin."""
@@ -131,25 +125,25 @@ class Expander:
         return _integral(shape, end) * (1 + AtMostOfOrder(1 / sympy.log(end), tag))
 
 
-def _larger(a: Terms, b: Terms) -> Terms:
+def _larger(a: Series, b: Series) -> Series:
     difference = a - b
-    if not difference.terms:
+    if not difference.summands:
         return a + difference
     return a if difference.sign > 0 else b
 
 
 def _integral(shape: sympy.Expr, x: sympy.Expr) -> sympy.Expr:
     """An antiderivative of c·i^a·(log i)^b·(1 + O(1/log i)), within a factor of 1 + O(1/log x)."""
-    found = series.expand(shape.xreplace({i: n}))
-    order = found.order
+    series = expand(shape.xreplace({i: n}))
+    order = series.order
     a, b, *deeper = (*order.powers, *[sympy.S.Zero] * (2 - len(order.powers)))
-    rest = series.Series(found.summands[1:], found.error).bound / order
+    rest = Series(series.summands[1:], series.error).bound / order
     is_critical = a == -1
     # At a = −1 a correction of 1/log i may add a constant, or a log log x, to the integral.
-    allowed = LINEAR ** sympy.Rational(-1, 100) if is_critical else ONE / iterated_log(1)
+    allowed = LINEAR ** sympy.Rational(-1, 100) if is_critical else ONE / LOG
     if order.exponent or deeper or rest > allowed or (is_critical and b == -1):
         raise Undecided(f"how the sum of {spell(shape)} grows")
-    c = found.summands[0][1]
+    c = series.summands[0][1]
     if is_critical:
         return c * sympy.log(x) ** (b + 1) / (b + 1)
     return c * x ** (a + 1) * sympy.log(x) ** b / (a + 1)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import i, n
 from boundcalc.asymptotic.closed_forms.expansion import Expander
 from boundcalc.asymptotic.closed_forms.functions import Whole
 from boundcalc.errors import InputError
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import i, n
 
 # Each result has C·√(log(1/δ)/n) ≤ 1 with δ ≤ ½ among its hypotheses, so n is in the thousands.
 _LEAST_N, _LEAST_LOG_N = 1000, 6

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import sympy
 
 from boundcalc import defaults
-from boundcalc.asymptotic.algebra.orders import HALF, i, n
 from boundcalc.asymptotic.closed_forms import stretches
 from boundcalc.asymptotic.closed_forms.functions import AtMostOfOrder, ChiMean, Unknown
 from boundcalc.asymptotic.closed_forms.provisos import Assumptions
 from boundcalc.asymptotic.closed_forms.stretches import Stretch
 from boundcalc.errors import InputError
+from boundcalc.expressions.orders import HALF, i, n
 from boundcalc.theorems import paper, quantities as named
 from boundcalc.theorems.quantities import R_B, R, r, rad, trace, width
 

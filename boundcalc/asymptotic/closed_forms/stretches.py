@@ -8,13 +8,13 @@ from functools import cmp_to_key
 import sympy
 
 from boundcalc.asymptotic.algebra import series
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import Order, i, n
 from boundcalc.asymptotic.algebra.signs import sign_over
-from boundcalc.asymptotic.algebra.spelling import spell
 from boundcalc.asymptotic.closed_forms.functions import Harmonic, Hurwitz, OpenSum, Unknown
 from boundcalc.asymptotic.closed_forms.provisos import Assumptions, Inequality
 from boundcalc.errors import InputError
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import Order, i, n
+from boundcalc.expressions.spelling import spell
 
 DIVERGES = "the result needs a sum over the coordinates that is infinite"
 

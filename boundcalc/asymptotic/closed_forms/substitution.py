@@ -5,10 +5,10 @@ from functools import cache
 
 import sympy
 
-from boundcalc.asymptotic.algebra.orders import n
 from boundcalc.asymptotic.closed_forms.expansion import Asymptote, Expander
 from boundcalc.asymptotic.closed_forms.functions import Mark, Unknown
 from boundcalc.asymptotic.closed_forms.quantities import FORMS, SplitFamily
+from boundcalc.expressions.orders import n
 from boundcalc.theorems.symbols import DECLARED
 
 _SHORT = 6  # operations, up to which a quantity's closed form is written in place of its name
@@ -104,5 +104,5 @@ class Substitution:
         value = self._value(symbol)
         if not value.has(n, *self._moving) or not (found := self.expand(value)).sign:
             return value
-        scale, coefficient = found.terms[0]
+        scale, coefficient = found.summands[0]
         return coefficient * scale.as_expr()

@@ -5,17 +5,16 @@ from functools import cached_property
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import INFINITE, ONE, ZERO, Order, n
 from boundcalc.asymptotic.algebra.positions import exceeds, size
-from boundcalc.asymptotic.algebra.series import expand
-from boundcalc.asymptotic.algebra.unknowns import consulting
+from boundcalc.asymptotic.algebra.series import expand, signs_from
 from boundcalc.asymptotic.outcome import values
 from boundcalc.asymptotic.outcome.record import NoModel, Outcome, kind_of
 from boundcalc.asymptotic.outcome.shrinkage import Measure, Shrinkage, kept, lesser_shares, missed
 from boundcalc.asymptotic.outcome.sums import Part, at_some_kappa, kappa, limit_of_sum
 from boundcalc.asymptotic.sequences.ramps import Ramp
 from boundcalc.asymptotic.statement import Reading
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import INFINITE, ONE, ZERO, Order, n
 
 _EQUIVALENT = "It is the limit of the deterministic equivalent, which `predict` gives at each n."
 _LEAST_SQUARES = (
@@ -96,7 +95,7 @@ class _Constants:
         )
 
     def bias(self) -> sympy.Expr:
-        with consulting(at_some_kappa, brief=False):
+        with signs_from(at_some_kappa, degree=4):
             parts = limit_of_sum(missed(self.reading, self._theta), self.orders.slack)
         return self._value(parts) / self._slack
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import INFINITE, ONE, n
 from boundcalc.asymptotic.algebra.positions import exceeds
 from boundcalc.asymptotic.algebra.series import expand
 from boundcalc.asymptotic.decision import TOO_LARGE, judge
@@ -16,6 +14,8 @@ from boundcalc.asymptotic.outcome.shrinkage import Measure, coarse, fine, shrink
 from boundcalc.asymptotic.sequences.quantities import power_sum
 from boundcalc.asymptotic.statement import Reading, Statement, read
 from boundcalc.asymptotic.verdict import Decision
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import INFINITE, ONE, n
 
 VARIANCE_BOUND = "variance-floor"
 NOT_COVERED = (

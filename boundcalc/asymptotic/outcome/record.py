@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import sympy
 
-from boundcalc.asymptotic.algebra.orders import ONE, Order
+from boundcalc.expressions.orders import ONE, Order
 
 Kind: TypeAlias = Literal["benign", "tempered", "catastrophic", "unknown"]
 Proved: TypeAlias = Literal["benign", "not-benign"]

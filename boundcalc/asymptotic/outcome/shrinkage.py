@@ -10,8 +10,6 @@ from dataclasses import dataclass, replace
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import HALF, LINEAR, ONE, ZERO, Order, n
 from boundcalc.asymptotic.algebra.positions import round_down, size
 from boundcalc.asymptotic.algebra.terms import Term
 from boundcalc.asymptotic.sequences.blocks import Vector, paired
@@ -19,6 +17,8 @@ from boundcalc.asymptotic.sequences.quantities import power_sum
 from boundcalc.asymptotic.sequences.ramps import Ramp
 from boundcalc.asymptotic.sequences.tails import divide, divide_at, tail
 from boundcalc.asymptotic.statement import Reading
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import HALF, LINEAR, ONE, ZERO, Order, n
 
 Measure = Callable[[Sequence[Ramp], int, Order], Order]
 

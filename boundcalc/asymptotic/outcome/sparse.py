@@ -2,13 +2,13 @@
 
 import sympy
 
-from boundcalc.asymptotic.algebra.orders import LINEAR, ONE, ZERO, i, log_of_count, n
 from boundcalc.asymptotic.algebra.positions import size, unrounded
 from boundcalc.asymptotic.algebra.series import expand
 from boundcalc.asymptotic.outcome.record import Outcome, kind_of
 from boundcalc.asymptotic.sequences.blocks import Vector, paired
 from boundcalc.asymptotic.sequences.quantities import power_sum
 from boundcalc.asymptotic.statement import Reading
+from boundcalc.expressions.orders import LINEAR, ONE, ZERO, i, log_of_count, n
 
 _THRESHOLD = "It is the limit of the soft-threshold prediction, which `predict` gives at each n."
 _KNOWN = (

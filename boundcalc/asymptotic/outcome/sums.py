@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided, sign
-from boundcalc.asymptotic.algebra.orders import ONE, Order, i, iterated_log
 from boundcalc.asymptotic.algebra.positions import round_down, size, unrounded
-from boundcalc.asymptotic.algebra.series import Series, expand
+from boundcalc.asymptotic.algebra.series import Series, expand, signs_from
 from boundcalc.asymptotic.algebra.terms import Factor, Term
-from boundcalc.asymptotic.algebra.unknowns import consulting
 from boundcalc.asymptotic.sequences.ramps import Ramp, monotone_ramps
+from boundcalc.expressions.constants import Undecided, sign
+from boundcalc.expressions.orders import ONE, Order, i, iterated_log
 
 x = sympy.Symbol("x", real=True)
 positive_x = sympy.Symbol("x", positive=True)
@@ -105,10 +104,10 @@ def _leading(value: sympy.Expr, inside: sympy.Expr) -> sympy.Expr:
         return at_some_kappa(constant.xreplace({x: inside, positive_x: inside}))
 
     try:
-        with consulting(oracle):
+        with signs_from(oracle):
             limit = expand(value).limit
     except Undecided:
-        with consulting(oracle, brief=False):
+        with signs_from(oracle, degree=4):
             limit = expand(value).limit
     if limit == 0 or limit.has(sympy.oo, -sympy.oo):
         raise Undecided("where a sum is concentrated")

@@ -6,8 +6,8 @@ import mpmath
 import sympy
 from sympy.integrals.rationaltools import ratint
 
-from boundcalc.asymptotic.algebra.constants import Undecided
 from boundcalc.asymptotic.outcome.sums import Part, kappa, positive_x, x
+from boundcalc.expressions.constants import Undecided
 from boundcalc.numerics.numbers import Real
 
 _DIGITS, _KEPT_DIGITS = 20, 12

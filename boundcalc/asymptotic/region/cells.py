@@ -18,8 +18,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided, sign
 from boundcalc.asymptotic.region.signs import OnBoundary, Signs, Values
+from boundcalc.expressions.constants import Undecided, sign
 
 Answer = TypeVar("Answer")
 

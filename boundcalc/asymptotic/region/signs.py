@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided, sign
+from boundcalc.expressions.constants import Undecided, sign
 
 Values = Mapping[sympy.Symbol, sympy.Expr]
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.unknowns import consulting
+from boundcalc.asymptotic.algebra.series import signs_from
 from boundcalc.asymptotic.decision import SCOPE_NOTES, TOO_LARGE, judge
 from boundcalc.asymptotic.outcome.finding import predicted
 from boundcalc.asymptotic.outcome.shrinkage import coarse
@@ -21,6 +20,7 @@ from boundcalc.asymptotic.statement import Reading, Statement, read
 from boundcalc.asymptotic.verdict import undecided
 from boundcalc.errors import InputError
 from boundcalc.expressions import tree
+from boundcalc.expressions.constants import Undecided
 
 VERDICTS = ("consistent", "no-split", "split-fails", "undecided", "invalid")
 OUTCOMES = ("benign", "tempered", "catastrophic", "unknown", "invalid", "not-benign")
@@ -61,7 +61,7 @@ def find_regions(
     def ask(fixed: Values, signs: Signs) -> _Answer:
         convert = _converter({x.name: fixed.get(x, x) for x in symbols})
         try:
-            with consulting(signs):
+            with signs_from(signs):
                 return question(read(statement, convert))
         except InputError as error:
             return _Answer(("invalid",), (f"Where it is invalid: {error}.",))

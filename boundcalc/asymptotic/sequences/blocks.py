@@ -8,8 +8,6 @@ from itertools import product
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import NotReal, Undecided
-from boundcalc.asymptotic.algebra.orders import ONE, i, n
 from boundcalc.asymptotic.algebra.positions import (
     at_least,
     exceeds,
@@ -24,6 +22,8 @@ from boundcalc.asymptotic.algebra.series import Floor, expand
 from boundcalc.asymptotic.sequences.dominance import Piece, profile
 from boundcalc.asymptotic.sequences.ramps import Ramp, monotone_ramps
 from boundcalc.errors import InputError
+from boundcalc.expressions.constants import NotReal, Undecided
+from boundcalc.expressions.orders import ONE, i, n
 
 Block = tuple[sympy.Expr, sympy.Expr]  # the count, in n; the value, in n and i
 View = tuple[sympy.Expr, sympy.Expr, sympy.Expr]  # a value, its first place and its last

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import ONE, ZERO, Order, i, n
 from boundcalc.asymptotic.algebra.positions import least, size
 from boundcalc.asymptotic.algebra.series import Floor, Series, expand
 from boundcalc.asymptotic.algebra.signs import Ends, require_finite, sign_over
 from boundcalc.asymptotic.algebra.terms import Factor, Term, crossing
 from boundcalc.asymptotic.sequences.ramps import monotone_ramps
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import ONE, ZERO, Order, i, n
 
 
 class Piece(NamedTuple):

@@ -8,8 +8,11 @@ from functools import cached_property
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import (
+from boundcalc.asymptotic.algebra.positions import at_least, round_down, size
+from boundcalc.asymptotic.sequences.ramps import Ramp
+from boundcalc.errors import InputError
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import (
     HALF,
     INFINITE,
     LINEAR,
@@ -19,9 +22,6 @@ from boundcalc.asymptotic.algebra.orders import (
     iterated_log,
     log_of_count,
 )
-from boundcalc.asymptotic.algebra.positions import at_least, round_down, size
-from boundcalc.asymptotic.sequences.ramps import Ramp
-from boundcalc.errors import InputError
 from boundcalc.geometry.abilities import Orders
 from boundcalc.theorems.conditions import BASIS_PURSUIT, EUCLIDEAN, GENERAL, ConditionSet
 

@@ -8,8 +8,11 @@ from functools import cached_property
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import (
+from boundcalc.asymptotic.algebra.positions import at_least, envelope, exceeds, size, span
+from boundcalc.asymptotic.algebra.series import Series, compose
+from boundcalc.asymptotic.algebra.terms import Term, crossing, drivers, regimes
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import (
     INFINITE,
     ONE,
     ZERO,
@@ -17,9 +20,6 @@ from boundcalc.asymptotic.algebra.orders import (
     iterated_log,
     log_of_count,
 )
-from boundcalc.asymptotic.algebra.positions import at_least, envelope, exceeds, size, span
-from boundcalc.asymptotic.algebra.series import Series, compose
-from boundcalc.asymptotic.algebra.terms import Term, crossing, drivers, regimes
 
 
 @dataclass(frozen=True, eq=False)

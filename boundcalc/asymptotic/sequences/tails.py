@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided
-from boundcalc.asymptotic.algebra.orders import INFINITE, ONE, ZERO, Order, n
 from boundcalc.asymptotic.algebra.positions import at_least, round_down, size, smaller, unrounded
 from boundcalc.asymptotic.algebra.series import expand
 from boundcalc.asymptotic.sequences.ramps import Ramp
+from boundcalc.expressions.constants import Undecided
+from boundcalc.expressions.orders import INFINITE, ONE, ZERO, Order, n
 
 Shares = list[tuple[Ramp, sympy.Expr]]
 

@@ -1,4 +1,7 @@
-"""Orders of growth: positive functions of one large variable, up to constant factors."""
+"""Orders of growth: positive functions of one large variable, up to constant factors.
+
+The variable is n in `asymptotics` and `formula`, and the index i in bounds on the tails of sums.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,8 @@ from itertools import zip_longest
 
 import sympy
 
-from boundcalc.asymptotic.algebra.constants import Undecided, sign
+from boundcalc.expressions.constants import Undecided, is_zero, sign
+from boundcalc.numerics.work import spend
 
 n = sympy.Symbol("n", positive=True)
 i = sympy.Symbol("i", positive=True)
@@ -47,10 +51,10 @@ class Order:
     def log_depth(self) -> int:
         """1, 2, … for log n, log log n, …, and 0 for any other order."""
         depth = len(self.powers) - 1
-        return depth if depth > 0 and self == iterated_log(depth) else 0
+        return depth if depth > 0 and not self.exponent and self == iterated_log(depth) else 0
 
     def log(self) -> Summands:
-        logs = [(iterated_log(j + 1), a) for j, a in enumerate(self.powers) if sign(a)]
+        logs = [(iterated_log(j + 1), a) for j, a in enumerate(self.powers) if not is_zero(a)]
         return merge(self.exponent, tuple(logs))
 
     def derivative(self) -> Order:
@@ -75,16 +79,17 @@ class Order:
         if self.extreme or other.extreme:
             return self if self.extreme else other
         powers = [a + b for a, b in zip_longest(self.powers, other.powers, fillvalue=sympy.S.Zero)]
-        while powers and not sign(powers[-1]):
+        while powers and is_zero(powers[-1]):
             powers.pop()
         return Order(tuple(powers), merge(self.exponent, other.exponent))
 
     def __pow__(self, power: sympy.Expr | int) -> Order:
-        direction = sign(sympy.S(power))
-        if not direction:
+        if self.extreme:
+            return Order(extreme=self.extreme * sign(sympy.S(power)))
+        if is_zero(sympy.S(power)):
             return ONE
         exponent = tuple((order, c * power) for order, c in self.exponent)
-        return Order(tuple(a * power for a in self.powers), exponent, self.extreme * direction)
+        return Order(tuple(a * power for a in self.powers), exponent)
 
     def __truediv__(self, other: Order) -> Order:
         return self * other**-1
@@ -102,6 +107,10 @@ class Order:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Order) and self.compare(other) == 0
+
+    def __hash__(self) -> int:
+        """Only for caches: equal orders whose constants are written differently may miss."""
+        return hash((self.powers, self.exponent, self.extreme))
 
     def __lt__(self, other: Order) -> bool:
         return self.compare(other) < 0
@@ -124,13 +133,14 @@ def log_of_count(count: Order) -> Order:
 
 def merge(left: Summands, right: Summands) -> Summands:
     """The sum of two sums."""
+    spend(len(left) + len(right))
     merged = []
     a = b = 0
     while a < len(left) and b < len(right):
         comparison = left[a][0].compare(right[b][0])
         if comparison:
             merged.append(left[a] if comparison > 0 else right[b])
-        elif sign(coefficient := left[a][1] + right[b][1]):
+        elif not is_zero(coefficient := left[a][1] + right[b][1]):
             merged.append((left[a][0], coefficient))
         a += comparison >= 0
         b += comparison <= 0
@@ -140,5 +150,5 @@ def merge(left: Summands, right: Summands) -> Summands:
 ZERO = Order(extreme=-1)
 ONE = Order()
 INFINITE = Order(extreme=1)
-LINEAR = iterated_log(0)
+LINEAR, LOG, LOG_LOG = map(iterated_log, range(3))
 HALF = sympy.S.Half
