@@ -1,10 +1,13 @@
-"""Rates and splits in the syntax that users type, so that a split can be passed to `--split`."""
+"""sympy expressions in the syntax that users type, so that a split can be passed to `--split`."""
 
 import sympy
 from sympy.printing.str import StrPrinter
 
 
-class _Printer(StrPrinter):
+class InputSyntax(StrPrinter):
+    def doprint(self, expression: sympy.Basic) -> str:
+        return str(super().doprint(expression)).replace("**", "^")
+
     def _print_Exp1(self, _: sympy.Expr) -> str:
         return "e"
 
@@ -15,5 +18,5 @@ class _Printer(StrPrinter):
         return f"sqrt(({self._print(expression.args[0])})^2)"
 
 
-def spell(expression: sympy.Expr) -> str:
-    return str(_Printer().doprint(expression)).replace("**", "^")
+def spell(expression: sympy.Basic) -> str:
+    return InputSyntax().doprint(expression)

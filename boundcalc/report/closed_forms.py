@@ -23,8 +23,8 @@ from boundcalc.report.document import (
     joined,
     plain,
 )
-from boundcalc.report.expressions import PLAIN_LINE, TYPESET_LINE, Printer, in_one_line
-from boundcalc.report.formulas import RELATIONS, fill
+from boundcalc.report.equations import PLAIN_LINE, TYPESET_LINE, EquationWriter
+from boundcalc.report.formulas import RELATIONS, fill, join
 from boundcalc.report.problem import problem_blocks, problem_columns
 from boundcalc.theorems import quantities
 from boundcalc.theorems.symbols import DECLARED
@@ -56,9 +56,11 @@ _FUNCTIONS: dict[type, tuple[Line, Line]] = {
 }
 
 
-def _printer(found: Formula, line: int = PLAIN_LINE) -> Printer:
+def _printer(found: Formula, line: int = PLAIN_LINE) -> EquationWriter:
     radius = [] if found.ball is None else [quantities.B]
-    return Printer([*radius, *found.definitions, *(named.symbol for named in found.named)], line)
+    return EquationWriter(
+        [*radius, *found.definitions, *(named.symbol for named in found.named)], line
+    )
 
 
 def _standing(hypothesis: Inequality) -> Line:
@@ -67,7 +69,7 @@ def _standing(hypothesis: Inequality) -> Line:
     return Styled("fails", "bad") if hypothesis.eventually is False else ""
 
 
-def _asymptote(asymptote: Asymptote, show: Printer) -> tuple[Math, list[Math]]:
+def _asymptote(asymptote: Asymptote, show: EquationWriter) -> tuple[Math, list[Math]]:
     """Its relation to the function, and its pieces."""
     if asymptote.remainder is None:
         return _EQUIVALENT, show.pieces(asymptote.expression)
@@ -78,7 +80,7 @@ def _asymptote(asymptote: Asymptote, show: Printer) -> tuple[Math, list[Math]]:
     return RELATIONS["=="], pieces or [show(sympy.S.Zero)]
 
 
-def _split(found: Formula, show: Printer) -> Line:
+def _split(found: Formula, show: EquationWriter) -> Line:
     ranges: list[Line] = [
         show(first) if first == last else (show(first), " to ", show(last))
         for first, last in found.head
@@ -94,7 +96,7 @@ def _split(found: Formula, show: Printer) -> Line:
     return ("Let Σ₁ hold the coordinates ", *taken, *largest, f".{_ORIGINS[found.split_origin]}")
 
 
-def _parameters(found: Formula, show: Printer) -> Document:
+def _parameters(found: Formula, show: EquationWriter) -> Document:
     kinds = {
         "positive": [p for p in found.parameters if p not in found.whole],
         "whole and positive": found.whole,
@@ -114,7 +116,7 @@ def _meaning(named: Named) -> str:
     return "; ".join(filter(None, [DECLARED[named.symbol].meaning, f"no closed form{constant}"]))
 
 
-def _legend(found: Formula, show: Printer) -> Document:
+def _legend(found: Formula, show: EquationWriter) -> Document:
     estimates = (named.estimate for named in found.named if named.estimate is not None)
     shown = sympy.Tuple(found.bound, *found.definitions.values(), *estimates)
     pairs = [pair for function, pair in _FUNCTIONS.items() if shown.has(function)]
@@ -122,7 +124,7 @@ def _legend(found: Formula, show: Printer) -> Document:
     return [Fields(tuple(pairs))] if pairs else []
 
 
-def _guarantee(found: Formula, show: Printer) -> Document:
+def _guarantee(found: Formula, show: EquationWriter) -> Document:
     theorem = found.theorem
     source = f"{theorem.citation[0].upper()}{theorem.citation[1:]}"
     if theorem.derivation:
@@ -156,7 +158,7 @@ def _in_decimals(asymptote: Asymptote) -> Asymptote | None:
     return Asymptote(tuple(terms), sympy.S.Zero)
 
 
-def _behaviour(found: Formula, show: Printer) -> Document:
+def _behaviour(found: Formula, show: EquationWriter) -> Document:
     blocks: Document = [Heading("Leading behaviour as n → ∞ (not a guarantee)")]
     if any(condition.brief.eventually is False for condition in found.conditions):
         warning = "A hypothesis fails for all large n, so there the right side bounds nothing."
@@ -181,7 +183,7 @@ def _behaviour(found: Formula, show: Printer) -> Document:
     )
 
 
-def _values(named: Named, show: Printer) -> Document:
+def _values(named: Named, show: EquationWriter) -> Document:
     lines: dict[sympy.Expr, tuple[Math, ...]] = {}
     if named.estimate is not None:
         main, error = named.estimate.as_independent(AtMostOfOrder, as_Add=False)
@@ -204,10 +206,10 @@ def latex_document(found: Formula) -> Document:
     return document(found, TYPESET_LINE)
 
 
-def _leading(asymptote: Asymptote | None, show: Printer) -> dict[str, object] | None:
+def _leading(asymptote: Asymptote | None, show: EquationWriter) -> dict[str, object] | None:
     if asymptote is None:
         return None
-    return asdict(in_one_line(_asymptote(asymptote, show)[1])) | {
+    return asdict(join(_asymptote(asymptote, show)[1])) | {
         "terms": asdict(show(asymptote.expression)),
         "remainder": None if asymptote.remainder is None else asdict(show(asymptote.remainder)),
         "guarantee": False,
@@ -258,7 +260,7 @@ def rows(found: Formula) -> list[dict[str, object]]:
 
     def leading(part: str, left: list[Math], asymptote: Asymptote) -> dict[str, object]:
         relation, pieces = _asymptote(asymptote, show)
-        return row(part, in_one_line([*left, *[relation] * bool(left), *pieces]), "not a guarantee")
+        return row(part, join([*left, *[relation] * bool(left), *pieces]), "not a guarantee")
 
     return [
         row("split", show(found.split), found.split_origin),

@@ -6,8 +6,7 @@ n = 10⁶ is put in. These wait for `evalf` or `float`, and `lambdify` knows the
 
 import mpmath
 import sympy
-from sympy.printing.latex import LatexPrinter
-from sympy.printing.str import StrPrinter
+from sympy.printing.printer import Printer
 
 from boundcalc.numerics.numbers import Real
 
@@ -52,34 +51,38 @@ def _harmonic(last: Real, a: Real) -> Real:
         return mpmath.zeta(a) - _hurwitz(a, mpmath.mpf(last) + 1)
 
 
-class Special(sympy.Function):
-    """`_imp_` computes it. `text` and `written` have a `#` for each argument, in order."""
+class Templated(sympy.Function):
+    """A function that prints by its two templates, which have a `#` for each argument shown."""
 
-    text: str
-    written: str
+    text_template: str
+    latex_template: str
+
+    def _filled(self, template: str, printer: Printer) -> str:
+        first, *others = template.split("#")
+        return first + "".join(
+            printer._print(a) + b for a, b in zip(self.args, others, strict=False)
+        )
+
+    def _sympystr(self, printer: Printer) -> str:
+        return self._filled(self.text_template, printer)
+
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
+        """For a user's own call of `sympy.latex`."""
+        latex = self._filled(self.latex_template, printer)
+        return latex if exp is None else rf"\left({latex}\right)^{{{exp}}}"
+
+
+class Special(Templated):
+    """A special function, which `_imp_` computes."""
 
     def _eval_mpmath(self) -> tuple[object, tuple[sympy.Expr, ...]]:
         return self._imp_, self.args
-
-    def _filled(self, template: str, printer: StrPrinter | LatexPrinter) -> str:
-        shown = [*(str(a) if a.is_Rational else printer._print(a) for a in self.args), ""]
-        return "".join(a + b for a, b in zip(template.split("#"), shown, strict=True))
-
-    def _sympystr(self, printer: StrPrinter) -> str:
-        return self._filled(self.text, printer)
-
-    def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
-        written = self._filled(self.written, printer)
-        if exp is None:
-            return written
-        is_closed = written.startswith(r"\left")
-        return f"{written}^{{{exp}}}" if is_closed else rf"\left({written}\right)^{{{exp}}}"
 
 
 class Whole(Special):
     """The whole part."""
 
-    text, written = "floor(#)", r"\left\lfloor #\right\rfloor"
+    text_template, latex_template = "floor(#)", r"\left\lfloor #\right\rfloor"
     is_integer = True
     _imp_ = staticmethod(_whole)
 
@@ -97,7 +100,7 @@ class Whole(Special):
 class ChiMean(Special):
     """The mean length of a standard normal vector with so many coordinates."""
 
-    text, written = "chi_mean(#)", r"\mathbb{E} \chi_{#}"
+    text_template, latex_template = "chi_mean(#)", r"\mathbb{E} \chi_{#}"
     is_positive = True
     _imp_ = staticmethod(_chi_mean)
 
@@ -108,7 +111,7 @@ class ChiMean(Special):
 class Harmonic(Special):
     """Harmonic(m, a) is Σ i^−a over i from 1 to m."""
 
-    text, written = "H(#, #)", "H_{#}^{(#)}"
+    text_template, latex_template = "H(#, #)", "H_{#}^{(#)}"
     is_nonnegative = True
     _imp_ = staticmethod(_harmonic)
 
@@ -122,7 +125,7 @@ class Harmonic(Special):
 class Hurwitz(Special):
     """Hurwitz(a, m) is Σ i^−a over i from m on, for a > 1."""
 
-    text, written = "zeta(#, #)", r"\zeta\left(#, #\right)"
+    text_template, latex_template = "zeta(#, #)", r"\zeta\left(#, #\right)"
     is_positive = True
     _imp_ = staticmethod(_hurwitz)
 
@@ -137,14 +140,10 @@ class Mark(sympy.Function):
         return -1
 
 
-class AtMostOfOrder(Mark):
+class AtMostOfOrder(Mark, Templated):
     """O(argument), as n → ∞. A second argument tells apart two that must not cancel."""
 
-    def _sympystr(self, printer: StrPrinter) -> str:
-        return f"O({printer._print(self.args[0])})"
-
-    def _latex(self, printer: LatexPrinter) -> str:
-        return rf"O\mathopen{{}}\left({printer._print(self.args[0])}\right)"
+    text_template, latex_template = "O(#)", r"O\mathopen{}\left(#\right)"
 
 
 class OpenSum(Mark):
