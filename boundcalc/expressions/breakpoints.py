@@ -17,7 +17,7 @@ from boundcalc.numerics.numbers import Count
 
 
 @lru_cache(maxsize=2**14)
-def _leads(left: Node, right: Node, index: Count) -> bool | None:
+def _is_larger(left: Node, right: Node, index: Count) -> bool | None:
     try:
         return bool(abs(value_at(left, index, 60)) > abs(value_at(right, index, 60)))
     except Undefined:
@@ -29,7 +29,9 @@ def _crossing(left: Node, right: Node, low: Count, high: Count) -> Count:
         if (cut := middle(low, high)) in (low, high):
             break
         low, high = (
-            (cut, high) if _leads(left, right, cut) == _leads(left, right, low) else (low, cut)
+            (cut, high)
+            if _is_larger(left, right, cut) == _is_larger(left, right, low)
+            else (low, cut)
         )
     return low
 
@@ -40,15 +42,15 @@ def breakpoints(node: Node, last: Count) -> frozenset[Count]:
     node = tree.as_exponential(node)
     if not node.names or node.op == "name":
         return frozenset()
-    found = frozenset().union(*(breakpoints(arg, last) for arg in node.args))
+    inside = frozenset().union(*(breakpoints(arg, last) for arg in node.args))
     if node.op in ("mul", "pow"):
-        return found
+        return inside
     left, right = node.args if node.op == "add" else (node.args[0], tree.ONE)
     # A breakpoint lies between its place and the next, and either may be the one that stands out.
-    inner = {place + step for place in found for step in (0, 1) if place < last}
-    grid = sorted({1, last, *inner, *takewhile(lambda start: start < last, tail_bounds.starts(1))})
-    return found | {
+    beside = {place + step for place in inside for step in (0, 1) if place < last}
+    grid = sorted({1, last, *beside, *takewhile(lambda start: start < last, tail_bounds.starts(1))})
+    return inside | {
         _crossing(left, right, low, high)
         for low, high in pairwise(grid)
-        if _leads(left, right, low) != _leads(left, right, high)
+        if _is_larger(left, right, low) != _is_larger(left, right, high)
     }

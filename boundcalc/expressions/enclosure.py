@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boundcalc.expressions import tree
 from boundcalc.expressions.tree import Node
@@ -47,6 +48,7 @@ def enclose_constant(node: Node, precision: int = _PRECISIONS[0]) -> Interval:
 
 
 def apply(op: str, args: list[Interval]) -> Interval:
+    """A node's operation, on intervals."""
     spend(4 if op == "pow" else 1)
     match op:
         case "add":
@@ -69,14 +71,15 @@ def enclose(node: Node, index: Interval) -> Interval:
     return apply(node.op, [enclose(arg, index) for arg in node.args])
 
 
-def _known(interval: Interval, bits: int) -> Real | None:
+def _midpoint(interval: Interval, bits: int) -> Real | None:
+    """The value in the interval, if that pins it down to so many bits."""
     low, high = ends(interval)
     if high_precision.isfinite(low) and high - low <= high_precision.ldexp(abs(low), -bits):
         return low if low == high else (low + high) / 2
     return NEGLIGIBLE if low >= 0 and high <= NEGLIGIBLE else None
 
 
-def _apart(node: Node, index: Interval) -> tuple[Interval, Interval]:
+def _in_two_parts(node: Node, index: Interval) -> tuple[Interval, Interval]:
     """The value as a sum of two parts, so that 1 + tiny keeps the digits of the tiny one."""
     zero = index.ctx.zero
     if node.exact is not None and abs(node.exact - 1) < 2**-100:
@@ -84,7 +87,7 @@ def _apart(node: Node, index: Interval) -> tuple[Interval, Interval]:
     if not node.args:
         return enclose(node, index), zero
     spend(8)
-    (x, dx), *rest = parts = [_apart(arg, index) for arg in node.args]
+    (x, dx), *rest = parts = [_in_two_parts(arg, index) for arg in node.args]
     y, dy = rest[0] if rest else (zero, zero)
     if node.op == "add":
         if _is_tiny(x, y) or _is_tiny(y, x):
@@ -122,16 +125,18 @@ def value_at(
     for precision in _PRECISIONS[:-1]:
         point = intervals(precision).mpf(index)
         with suppress(Undefined):  # rounding alone may have carried an argument across zero
-            if (value := _known(enclose(node, point), bits)) is not None:
+            if (value := _midpoint(enclose(node, point), bits)) is not None:
                 return value
         with suppress(Undefined):
-            if (value := _known(apply("add", list(_apart(node, point))), bits)) is not None:
+            if (
+                value := _midpoint(apply("add", list(_in_two_parts(node, point))), bits)
+            ) is not None:
                 return value
     for interval in otherwise:
-        if (value := _known(interval, 60)) is not None:
+        if (value := _midpoint(interval, 60)) is not None:
             return value
     interval = enclose(node, intervals(_PRECISIONS[-1]).mpf(index))
-    if (value := _known(interval, bits)) is not None:
+    if (value := _midpoint(interval, bits)) is not None:
         return value
     low, high = ends(interval)
     if high_precision.isinf(low) or high_precision.isinf(high):
@@ -173,25 +178,21 @@ def _float_constant(node: Node) -> tuple[float, float]:
     return value, slack
 
 
-def float_values(node: Node, index: Floats) -> tuple[Floats, Floats]:
-    """Float values at many i, and a running bound on their absolute errors.
-
-    This is the quick route. Overflow or cancellation shows as a large or NaN error, and the
-    caller then takes `value_at`.
-    """
+def _with_errors(node: Node, index: Floats) -> tuple[Floats, Floats]:
+    """Float values at many i, and a running bound on their absolute errors."""
     if node.op == "name":
         return index, index * _ROUNDING * (index > 2**53)
     if not node.names:
         value, slack = _float_constant(node)
         return np.full_like(index, value), np.full_like(index, slack)
-    left, left_error = float_values(node.args[0], index)
+    left, left_error = _with_errors(node.args[0], index)
     if node.op == "exp":
         result = np.exp(left)
         error = np.exp(left + left_error) * np.minimum(left_error, 1.0)
     elif node.op == "log":
         result, error = np.log(left), -np.log1p(-left_error / left)
     else:
-        right, right_error = float_values(node.args[1], index)
+        right, right_error = _with_errors(node.args[1], index)
         if node.op == "add":
             result, error = left + right, left_error + right_error
         elif node.op == "mul":
@@ -202,3 +203,13 @@ def float_values(node: Node, index: Floats) -> tuple[Floats, Floats]:
             drift = -np.log1p(-left_error / abs(left)) * (abs(right) + right_error)
             error = abs(result) * np.expm1(drift + abs(np.log(abs(left))) * right_error)
     return result, error + abs(result) * _ROUNDING + 1e-307
+
+
+def float_values(node: Node, index: Floats, floor: float = 0) -> tuple[Floats, NDArray[np.bool_]]:
+    """Float values at many i, and a mask of those that are good to 12 digits, or to within `floor`.
+
+    The others have overflowed or cancelled, and the caller takes `value_at` for them.
+    """
+    with np.errstate(all="ignore"):
+        values, errors = _with_errors(node, index)
+        return values, (errors < 2e-13 * abs(values) + floor) & (abs(values) < 1e300)

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from boundcalc.expressions import tail_bounds, tree
 from boundcalc.expressions.enclosure import enclose
-from boundcalc.expressions.growth import CONSTANT
+from boundcalc.expressions.orders import ONE
 from boundcalc.expressions.points import enclose_between, value_at
 from boundcalc.expressions.tree import Node, as_exponential, derivative, log_derivative
 from boundcalc.numerics.intervals import Interval, Undefined, ends, intervals
@@ -26,7 +26,7 @@ class OrderUnknown(ArithmeticError):
 
 
 @dataclass(frozen=True)
-class Piece:
+class MonotonePiece:
     first: Count
     last: Count
     direction: int  # 1 rising, −1 falling, 0 constant; never strictly
@@ -126,13 +126,13 @@ def _span_from(start: Count, node: Node) -> Interval:
     if tail_bounds.LEAST_START < (shift := _shift(node)) < math.inf:
         node = tree.substitute(node, {"i": tree.add(tree.INDEX, tree.number(-shift))})
         start = as_count(start + shift)
-    return tail_bounds.envelope(node, start).times(CONSTANT)
+    return tail_bounds.envelope(node, start).times(ONE)
 
 
-def _far_piece(node: Node, last: Count) -> Piece | None:
-    def beyond(start: Count) -> Piece | None:
+def _far_piece(node: Node, last: Count) -> MonotonePiece | None:
+    def beyond(start: Count) -> MonotonePiece | None:
         direction = _proved(node, partial(_span_from, start))
-        return None if direction is None else Piece(start, last, direction)
+        return None if direction is None else MonotonePiece(start, last, direction)
 
     failed: Count = tail_bounds.LEAST_START
     for start in takewhile(lambda start: start < last, tail_bounds.starts(1)):
@@ -166,21 +166,21 @@ def _is_level(node: Node, first: Count, last: Count) -> bool:
     return bool(high - low < high_precision.ldexp(low, -64))
 
 
-def _joined(pieces: list[Piece]) -> tuple[Piece, ...]:
+def _joined(pieces: list[MonotonePiece]) -> tuple[MonotonePiece, ...]:
     """Merges pieces that share an end and a direction, and takes the shared end from the rest."""
     joined = [pieces[0]]
     for piece in pieces[1:]:
         before = joined[-1]
         if before.direction == piece.direction:
-            joined[-1] = Piece(before.first, piece.last, piece.direction)
+            joined[-1] = MonotonePiece(before.first, piece.last, piece.direction)
         else:
-            joined.append(Piece(as_count(piece.first + 1), piece.last, piece.direction))
+            joined.append(MonotonePiece(as_count(piece.first + 1), piece.last, piece.direction))
     return tuple(joined)
 
 
 @lru_cache(maxsize=256)
-def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
-    """Pieces that cover i = 1 … count, in order."""
+def monotone_pieces(node: Node, count: Count) -> tuple[MonotonePiece, ...]:
+    """MonotonePieces that cover i = 1 … count, in order."""
 
     def on(first: Count, last: Count) -> int | None:
         if _subtracts(node):
@@ -189,14 +189,14 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
         return _proved(node, lambda part: enclose(part, index))
 
     if count == 1:
-        return (Piece(1, 1, 0),)
+        return (MonotonePiece(1, 1, 0),)
     if (direction := on(1, count)) is not None:
-        return (Piece(1, count, direction),)
+        return (MonotonePiece(1, count, direction),)
     farthest = _far_piece(node, count)
     if farthest is None and high_precision.isinf(count):
         raise OrderUnknown
     pending: list[tuple[Count, Count]] = [(1, farthest.first if farthest else count)]
-    pieces: list[Piece] = []
+    pieces: list[MonotonePiece] = []
     for _ in range(_MOST_PROOFS):
         if not pending:
             joined = _joined(pieces + ([farthest] if farthest else []))
@@ -205,15 +205,16 @@ def monotone_pieces(node: Node, count: Count) -> tuple[Piece, ...]:
             break
         first, last = pending.pop()
         if (direction := on(first, last)) is not None:
-            pieces.append(Piece(first, last, direction))
+            pieces.append(MonotonePiece(first, last, direction))
         elif isinstance(first, int) and isinstance(last, int) and last - first <= _FEW:
             values = {i: value_at(node, i) for i in range(first, last + 1)}
             steps = range(first, last)
             pieces += [
-                Piece(i, i + 1, int(high_precision.sign(values[i + 1] - values[i]))) for i in steps
+                MonotonePiece(i, i + 1, int(high_precision.sign(values[i + 1] - values[i])))
+                for i in steps
             ]
         elif last > EXACT_COUNT and _is_level(node, first, last):
-            pieces.append(Piece(first, last, 0))
+            pieces.append(MonotonePiece(first, last, 0))
         else:
             cut = middle(first, last)
             pending += [(cut, last), (first, cut)]

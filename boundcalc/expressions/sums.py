@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -17,20 +17,10 @@ from boundcalc.errors import ComputationError
 from boundcalc.expressions import tail_bounds
 from boundcalc.expressions.breakpoints import breakpoints
 from boundcalc.expressions.enclosure import NEGLIGIBLE, float_values
-from boundcalc.expressions.growth import LOG
 from boundcalc.expressions.monotonicity import middle
-from boundcalc.expressions.points import expanded_floats, value_at
-from boundcalc.expressions.quadrature import (
-    FINE,
-    Exceedance,
-    Logs,
-    Panel,
-    Power,
-    Summand,
-    panel_sum,
-    refined,
-    uniform_rules,
-)
+from boundcalc.expressions.orders import LOG
+from boundcalc.expressions.points import value_at
+from boundcalc.expressions.quadrature import Exceedance, Panel, Power, Summand, panel_sum, refined
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Undefined, ends
 from boundcalc.numerics.measured import Measured
@@ -44,96 +34,77 @@ from boundcalc.numerics.numbers import (
     mp,
     real,
 )
+from boundcalc.numerics.quadrature import FINE, NODES, RULES, WEIGHTS, WeightedPoints, uniform_rules
 from boundcalc.numerics.work import spend
 
-_HEAD = 32
+_HEAD = 32  # so few terms are added one by one
 _SMOOTH_FROM = 2**24  # beyond it, a sum and an integral differ by under 1e-12
 _FLOAT_LOGS = 500  # a float holds a logarithm up to this size to 1e-13
-_STEPS_TO_CUT = 50  # after a cut, every panel is looked at again
-METHOD = "a head, then Gauss rules"
-
-
-def quick_values(node: Node, index: Floats, floor: float = 0) -> tuple[Floats, np.ndarray]:
-    """Float values, and a mask of those that are good to 12 digits, or to within `floor`."""
-    values, good = np.empty_like(index), np.zeros(len(index), dtype=bool)
-    with np.errstate(all="ignore"):
-        for route in (float_values, expanded_floats):
-            if (wanted := ~good).any():
-                found, errors = route(node, index[wanted])
-                values[wanted] = found
-                good[wanted] = (errors < 2e-13 * abs(found) + floor) & (abs(found) < 1e300)
-    return values, good
 
 
 def _log_value(node: Node, index: Count) -> Real:
     spend(10)
     try:
         value = abs(value_at(node, index, 60)) or NEGLIGIBLE
-        # Rounded first: given more bits than it keeps, mpmath 1.3 takes log(1/4 + tiny) for 0.
-        return (
-            high_precision.mpf(mp.log(mp.mpf(value)))
-            if abs(high_precision.mag(value)) < 2**50
-            else high_precision.log(value)
-        )
     except Undefined as cause:
-        raise ComputationError(f"a varying block {cause}") from None
+        where = "" if high_precision.isint(index) else " between whole values of i"
+        raise ComputationError(f"a varying block cannot be summed: it {cause}{where}") from None
+    if abs(high_precision.mag(value)) >= 2**50:
+        return high_precision.log(value)
+    # Rounded first: given more bits than it keeps, mpmath 1.3 takes log(1/4 + tiny) for 0.
+    return high_precision.mpf(mp.log(mp.mpf(value)))
 
 
-def _as_logs(logs: list[Real]) -> Logs:
-    return np.array(logs, dtype=object)
+def _points(log_values: list[Real], log_counts: list[Real], rules: Floats) -> WeightedPoints:
+    """In floats, which are far quicker, if those hold the logarithms."""
+    logs = np.array([log_values, log_counts], dtype=object)
+    floats = logs.astype(float)
+    values, counts = floats if abs(floats).max() < _FLOAT_LOGS else logs
+    return WeightedPoints(values, counts, rules)
 
 
-def _narrowed(log_counts: Logs, log_values: Logs) -> tuple[Logs, Logs]:
-    """As floats, which are far quicker, if those hold them."""
-    floats = log_counts.astype(float), log_values.astype(float)
-    return floats if np.abs(floats).max() < _FLOAT_LOGS else (log_counts, log_values)
-
-
-def _scale_panel(node: Node, first: Count, last: Count) -> Panel:
-    """A panel over many powers of two, as an integral in log i."""
-    places, weights = uniform_rules(math.inf)
-    low, high = (
-        high_precision.log(first - high_precision.mpf(0.5)),
-        high_precision.log(last + high_precision.mpf(0.5)),
-    )
+def _logarithmic_points(node: Node, first: Count, last: Count) -> WeightedPoints:
+    """For a range of many powers of two, as an integral in log i."""
+    half = high_precision.mpf(0.5)
+    low, high = high_precision.log(first - half), high_precision.log(last + half)
+    logs = [low + (high - low) * place for place in NODES.tolist()]
+    log_length = high_precision.log(high - low)
+    log_counts = [log + log_length + math.log(w) for log, w in zip(logs, WEIGHTS, strict=True)]
     if high < _FLOAT_LOGS:
-        logs = float(low) + float(high - low) * places
-        values, good = quick_values(node, np.exp(logs))
+        values, good = float_values(node, np.exp(np.array(logs, dtype=float)))
         if good.all():
-            log_counts = logs + np.log(float(high - low) * weights)
-            return Panel(
-                first, last, log_counts, np.log(abs(values)), FINE, places, spans_scales=True
-            )
-    exact_logs = [low + (high - low) * place for place in places]
-    index = [min(max(high_precision.exp(log), first), last) for log in exact_logs]
-    log_counts = _as_logs(exact_logs) + high_precision.log(high - low) + np.log(weights)
-    log_values = _as_logs([_log_value(node, i) for i in index])
-    return Panel(first, last, *_narrowed(log_counts, log_values), FINE, places, spans_scales=True)
+            return WeightedPoints(np.log(abs(values)), np.array(log_counts, dtype=float), RULES)
+    index = [min(max(high_precision.exp(log), first), last) for log in logs]
+    return _points([_log_value(node, i) for i in index], log_counts, RULES)
 
 
 @lru_cache(maxsize=8192)
 def panel_of(node: Node, first: Count, last: Count) -> Panel:
+    """The panel for the formula's size at i = first … last."""
     spend(60 + 2 * node.size)
     if first > _SMOOTH_FROM and last > 4 * first:
-        return _scale_panel(node, first, last)
+        return Panel(first, last, _logarithmic_points(node, first, last), NODES, True)
     length = last - first
     if length < _HEAD:
-        fine_nodes, places, weights = None, None, np.full(int(length) + 1, 1 / (int(length) + 1))
-        offsets: list[Real] = list(range(int(length) + 1))
+        count = int(length) + 1
+        nodes, weights, rules = None, np.full(count, 1 / count), np.zeros(count)
+        offsets: list[Real] = list(range(count))
     else:
-        places, weights = uniform_rules(float(length + 1) if length < 2**53 else math.inf)
-        fine_nodes = FINE
+        nodes, weights = uniform_rules(float(length + 1) if length < 2**53 else math.inf)
+        rules = RULES
+        # The ends stay exact, as a formula may vanish there.
         offsets = [
-            0 if x == 0 else length if x == 1 else high_precision.mpf(x) * length for x in places
+            int(x) * length if x in (0, 1) else high_precision.mpf(x) * length for x in nodes
         ]
     if last < 1e200:
-        values, good = quick_values(node, float(first) + np.array(offsets, dtype=float))
+        values, good = float_values(node, float(first) + np.array(offsets, dtype=float))
         if good.all():
-            log_counts = np.log(weights * float(length + 1))
-            return Panel(first, last, log_counts, np.log(abs(values)), fine_nodes, places)
-    log_values = _as_logs([_log_value(node, first + offset) for offset in offsets])
-    log_counts = np.log(weights).astype(object) + high_precision.log(length + 1)
-    return Panel(first, last, *_narrowed(log_counts, log_values), fine_nodes, places)
+            points = WeightedPoints(np.log(abs(values)), np.log(weights * float(length + 1)), rules)
+            return Panel(first, last, points, nodes)
+    log_values = [_log_value(node, first + offset) for offset in offsets]
+    log_count = high_precision.log(length + 1)
+    log_counts = [log_count + math.log(weight) for weight in weights]
+    return Panel(first, last, _points(log_values, log_counts, rules), nodes)
 
 
 def _between(node: Node, edges: list[Count]) -> list[Panel]:
@@ -143,12 +114,12 @@ def _between(node: Node, edges: list[Count]) -> list[Panel]:
 
 @lru_cache(maxsize=256)
 def _edges(node: Node, last: Count) -> list[Count]:
+    """Where panels end before any is cut: at powers of two, and around the breakpoints."""
     edges = {as_count(2**power) for power in (*range(5, 25), 32, 48, 64, 128, 256, 512)}
     for point in breakpoints(node, last):
-        octaves = (-8, -2, 0, 1, 2, 4, 8, 16) if point > _SMOOTH_FROM else (0,)
-        edges |= {
-            as_count(high_precision.ldexp(point, octave)) for octave in octaves if point > _HEAD
-        }
+        if point > _HEAD:
+            octaves = (-8, -2, 0, 1, 2, 4, 8, 16) if point > _SMOOTH_FROM else (0,)
+            edges |= {as_count(high_precision.ldexp(point, octave)) for octave in octaves}
     return sorted(edge for edge in edges if edge < last)
 
 
@@ -158,29 +129,26 @@ def _first_panels(node: Node, first: Count, last: Count) -> list[Panel]:
     return _between(node, [first - 1, *edges, last])
 
 
-def _short_cuts(panel: Panel) -> list[Count]:
-    """Cuts at round numbers, so that nearby splits share the parts."""
+def _round_cuts(panel: Panel) -> list[Count]:
+    """Cuts within a few powers of two. They are at round numbers, so that splits share parts."""
     first, length = int(panel.first), int(panel.last - panel.first)
     offsets = [length // 2]
-    assert panel.places is not None
+    assert panel.nodes is not None
     # A steep fall leaves all the mass near the start, which halving would take long to reach.
-    fall = (panel.log_values[FINE] - panel.log_values[FINE + 1]) / panel.places[FINE + 1]
-    if fall > 2000:
+    logs = panel.points.log_values
+    if (fall := (logs[FINE] - logs[FINE + 1]) / panel.nodes[FINE + 1]) > 2000:
         offsets.append(max(int(200 * length / fall), _HEAD))
     return [(first + offset) & -(1 << offset.bit_length() - 2) for offset in offsets]
 
 
 def cut_panel(node: Node, panel: Panel) -> list[Panel]:
-    spend(_STEPS_TO_CUT)
+    spend(50)
     low, high = high_precision.mag(panel.first), high_precision.mag(panel.last)
-    is_short = isinstance(panel.last, int) and high <= low + 2 and not panel.spans_scales
-    cuts = _short_cuts(panel) if is_short else [middle(panel.first, panel.last)]
+    is_short = isinstance(panel.last, int) and high <= low + 2 and not panel.is_logarithmic
+    cuts = _round_cuts(panel) if is_short else [middle(panel.first, panel.last)]
     if high - low > 2**12:  # the mass of so long a panel is most often near one of its ends
         step = math.isqrt(high - low)
-        cuts += [
-            as_count(high_precision.ldexp(1, low + step)),
-            as_count(high_precision.ldexp(1, high - step)),
-        ]
+        cuts += [as_count(high_precision.ldexp(1, power)) for power in (low + step, high - step)]
     cuts = sorted({cut for cut in cuts if panel.first <= cut < panel.last})
     if not cuts:
         raise ComputationError("a varying block changes too fast where i is too large to resolve")
@@ -188,11 +156,10 @@ def cut_panel(node: Node, panel: Panel) -> list[Panel]:
 
 
 @dataclass(frozen=True)
-class Cover:
-    """Panels for a range. If they stop early, at `end`, then `envelope` bounds the rest."""
+class Partition:
+    """Panels for a range. If they stop before its end, `envelope` bounds the rest."""
 
     panels: list[Panel]
-    end: Count = 0
     envelope: tail_bounds.Envelope | None = None
 
     def beyond(self, exponent: Fraction) -> tuple[Real, Real]:
@@ -200,42 +167,31 @@ class Cover:
         if self.envelope is None:
             return mp.zero, mp.zero
         low, high = self.envelope.power_sum(exponent)
-        return mp.mpf(low + high) / 2, mp.inf if high_precision.isinf(high) else mp.mpf(
-            high - low
-        ) / 2
+        return mp.mpf(low + high) / 2, mp.mpf(high - low) / 2
 
     def power_sum(self, exponent: Fraction) -> Measured:
-        (near, near_error), (rest, rest_error) = (
-            panel_sum(self.panels, Power(exponent)),
-            self.beyond(exponent),
-        )
-        if all(panel.fine_nodes is None for panel in self.panels) and not rest:
+        near, near_error = panel_sum(self.panels, Power(exponent))
+        rest, rest_error = self.beyond(exponent)
+        if all(panel.points.is_exact for panel in self.panels) and not rest:
             return Measured(near, "summed term by term", 1e-14)
-        error = float((near_error + rest_error) / (near + rest)) + 1e-13
-        return Measured(near + rest, METHOD + (" and a bounded tail" if rest else ""), error)
+        error = float((near * near_error + rest_error) / (near + rest)) + 1e-13
+        method = "a head, then Gauss rules" + (" and a bounded tail" if rest else "")
+        return Measured(near + rest, method, error)
+
+    def is_tail_accurate(self, exponent: Fraction) -> bool:
+        rest, error = self.beyond(exponent)
+        return bool(error <= 1e-12 * (panel_sum(self.panels, Power(exponent))[0] + rest))
 
 
 class Diverges(ArithmeticError):
     """The sum is proved to be infinite."""
 
 
-def _refined(node: Node, panels: list[Panel], summands: Sequence[Summand]) -> list[Panel]:
-    for summand in summands:
-        # Far below its floor, a panel can neither need a cut nor excuse one.
-        least = mp.exp(summand.log_floor - 60) if isinstance(summand, Exceedance) else 0
-        moot = {panel for panel in panels if least and max(panel.sum(summand)) < least}
-        live = [panel for panel in panels if panel not in moot]
-        panels = [*refined(live, lambda panel: cut_panel(node, panel), summand), *moot]
-        if moot:
-            panels.sort(key=lambda panel: panel.first)
-    return panels
-
-
 def panel_ends(node: Node, first: Count, last: Count, summand: Summand) -> set[Count]:
     """Ends of panels on a finite range, between whose nodes no peak of the summand can hide."""
     panels = _first_panels(node, first, last)
-    if any(panel.spans_scales for panel in panels):
-        panels = _refined(node, panels, [summand])
+    if any(panel.is_logarithmic for panel in panels):
+        panels = refined(panels, partial(cut_panel, node), [summand])
     return {panel.last for panel in panels}
 
 
@@ -272,70 +228,59 @@ def _is_negligible(
     """Whether all that the envelope covers is proved not to matter to the sum from `first`."""
     if isinstance(summand, Exceedance):
         return cannot_exceed(envelope, summand)
+    log_first_term = _log_value(node, first) * real(summand.exponent, high_precision)
     rest = envelope.power_sum(summand.exponent)[1]
-    return bool(
-        rest
-        < 1e-16
-        * high_precision.exp(_log_value(node, first) * real(summand.exponent, high_precision))
-    )
-
-
-def _settled(cover: Cover, summand: Summand) -> bool:
-    if isinstance(summand, Exceedance):
-        return True
-    rest, error = cover.beyond(summand.exponent)
-    return bool(error <= 1e-12 * (panel_sum(cover.panels, summand)[0] + rest))
+    return bool(rest < 1e-16 * high_precision.exp(log_first_term))
 
 
 def _early_ends(
     node: Node, first: Count, last: Count, summands: Sequence[Summand]
 ) -> Iterator[tail_bounds.Envelope]:
-    """Envelopes from places where a sum that falls fast may already be complete."""
-    # Exact panels alone would pass for the whole law of a maximum, at every level.
+    """Envelopes from places where the sum may already be complete.
+
+    Farther out, a formula such as exp(2^i − 3^i) could not even be evaluated.
+    """
+    # Not for a maximum: a few exact points would be taken for its whole law, at every level.
     if all(isinstance(summand, Power) for summand in summands) and first < EXACT_COUNT:
-        for end in (max(first + 2**power - 1, tail_bounds.LEAST_START) for power in range(3, 21)):
-            shared = (
-                tail_bounds.envelope(node, tail_bounds.start_before(end)) if end < last else None
-            )
-            if shared and shared.falls_fast:
-                yield tail_bounds.Envelope(shared.order, shared.coefficient, end)
-            elif end >= 2**8 or not shared:
+        for power in range(3, 21):
+            if (end := max(first + 2**power - 1, tail_bounds.LEAST_START)) >= last:
                 break
-    if (
-        (end := next(tail_bounds.starts(first * 2**40), high_precision.inf)) ** 2
-        < last
-        < high_precision.inf
-    ):
+            shared = tail_bounds.envelope(node, tail_bounds.start_before(end))
+            if shared.falls_fast:
+                yield tail_bounds.Envelope(shared.order, shared.coefficient, end)
+            elif end >= 2**8:
+                break
+    end = next(tail_bounds.starts(first * 2**40), high_precision.inf)
+    if end**2 < last < high_precision.inf:
         yield tail_bounds.envelope(node, end)
 
 
-def cover(node: Node, first: Count, last: Count, summands: Sequence[Summand]) -> Cover:
-    """Panels on which every summand's sum over i = first … last is accurate, or Diverges."""
-    return _cover(node, first, last, tuple(summands))
-
-
 @lru_cache(maxsize=256)
-def _cover(node: Node, first: Count, last: Count, summands: tuple[Summand, ...]) -> Cover:
+def partition(node: Node, first: Count, last: Count, *summands: Summand) -> Partition:
+    """Panels on which every summand's sum over i = first … last is accurate, or Diverges."""
+
+    def accurate(panels: list[Panel]) -> list[Panel]:
+        return refined(panels, partial(cut_panel, node), summands)
+
     for envelope in _early_ends(node, first, last, summands):
         if all(_is_negligible(node, first, envelope, summand) for summand in summands):
-            panels = _refined(node, _first_panels(node, first, envelope.start), summands)
-            return Cover(panels, envelope.start, envelope)
+            return Partition(accurate(_first_panels(node, first, envelope.start)), envelope)
     if high_precision.isfinite(last):
-        return Cover(_refined(node, _first_panels(node, first, last), summands))
-    panels = []
+        return Partition(accurate(_first_panels(node, first, last)))
+    panels: list[Panel] = []
     for end in tail_bounds.starts(first * 2**40):
         if all(_bounded_beyond(node, end, summand) for summand in summands):
-            panels += _first_panels(node, as_count(panels[-1].last + 1) if panels else first, end)
-            panels = _refined(node, panels, summands)
-            found = Cover(panels, end, tail_bounds.envelope(node, end))
-            if all(_settled(found, summand) for summand in summands):
-                return found
+            panels, first = accurate(panels + _first_panels(node, first, end)), as_count(end + 1)
+            result = Partition(panels, tail_bounds.envelope(node, end))
+            if all(result.is_tail_accurate(s.exponent) for s in summands if isinstance(s, Power)):
+                return result
     raise ComputationError("could not establish whether, or to what, an infinite sum converges")
 
 
 @lru_cache(maxsize=1024)
 def power_sum(node: Node, first: Count, last: Count, exponent: Fraction) -> Measured:
+    """Σ |f(i)|^exponent over i = first … last, which is infinite if the sum diverges."""
     try:
-        return cover(node, first, last, [Power(exponent)]).power_sum(exponent)
+        return partition(node, first, last, Power(exponent)).power_sum(exponent)
     except Diverges:
         return Measured(mp.inf, "the sum diverges")

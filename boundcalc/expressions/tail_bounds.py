@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
-from boundcalc.expressions import coefficients as co
-from boundcalc.expressions.coefficients import Exact, iv
-from boundcalc.expressions.expansion import UNIT, expand, order_at, over, span
-from boundcalc.expressions.growth import CONSTANT, LINEAR, LOG, LOG_LOG, THIRD_LOG, Order, log_slope
+import sympy
+
+from boundcalc.expressions import tail_coefficients as co
+from boundcalc.expressions.constants import iv
+from boundcalc.expressions.orders import LOG, ONE, Order, iterated_log
+from boundcalc.expressions.tail_expansion import UNIT, expand, log_slope, order_at, over, span
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Interval, Undefined, ends
 from boundcalc.numerics.numbers import LOG_LIMIT, Count, Real, as_count, high_precision
@@ -51,7 +53,7 @@ class Envelope:
     def falls_fast(self) -> bool:
         """Whether the order falls faster than any power of i."""
         with suppress(Undefined):
-            return self.order < CONSTANT and self.order.log[0][0] > LOG
+            return self.order < ONE and self.order.log()[0][0] > LOG
         return False
 
     def times(self, order: Order) -> Interval:
@@ -64,34 +66,34 @@ class Envelope:
     def outgrows_reciprocal(self, order: Order) -> bool:
         """Whether f(i) × order is proved to tend to infinity."""
         with suppress(Undefined):
-            return self.order * order > CONSTANT and co.sign(self.coefficient) > 0
+            return self.order * order > ONE and co.sign(self.coefficient) > 0
         return False
 
     def power_sum(self, exponent: Fraction) -> tuple[Real, Real]:
         """Bounds on the sum of f(i)^exponent over i > start, for an f that is not negative."""
         if exponent not in self._sums:
             try:
-                self._sums[exponent] = self._power_sum(co.rational(exponent))
+                self._sums[exponent] = self._power_sum(sympy.Rational(exponent))
             except Undefined:
                 self._sums[exponent] = high_precision.zero, high_precision.inf
         return self._sums[exponent]
 
-    def _power_sum(self, exponent: Exact) -> tuple[Real, Real]:
+    def _power_sum(self, exponent: sympy.Expr) -> tuple[Real, Real]:
         low, high = ends(self.coefficient)
         coefficient = co.power(iv.mpf([max(low, 0), max(high, 0)]), exponent)
         if high <= 0:
             return high_precision.zero, high_precision.zero
         # Put x = log i, log log i or log log log i, so that di = stretch·dx: the first x in which
         # the integrand is at least as steep as an exponential. Its slope then gives the integral.
-        order, stretch = self.order**exponent, CONSTANT
-        for factor, x in ((LINEAR, LOG), (LOG, LOG_LOG), (LOG_LOG, THIRD_LOG)):
-            stretch *= factor
+        order, stretch = self.order**exponent, ONE
+        for depth in range(3):
+            stretch *= iterated_log(depth)
             integrand = order * stretch
-            if integrand.log and not integrand.log[0][0] < x:
+            if integrand != ONE and integrand.log()[0][0] >= iterated_log(depth + 1):
                 break
-        if not integrand < CONSTANT:
+        if not integrand < ONE:
             return (high_precision.inf if low > 0 else high_precision.zero), high_precision.inf
-        slope = over(log_slope(integrand), CONSTANT / stretch, self.start)
+        slope = over(log_slope(integrand), ONE / stretch, self.start)
         # The stretch rises, so where the integrand falls the terms do, and the integral test holds.
         if co.sign(slope) >= 0:
             return high_precision.zero, high_precision.inf
@@ -105,7 +107,7 @@ def depth_needed(node: Node) -> int:
     """How many terms to keep, so that an exact one leads when others have cancelled."""
     for depth in DEPTHS:
         with suppress(Undefined):
-            if all(isinstance(lead, Exact) for _, lead in expand(node, _VERY_FAR, depth)[:1]):
+            if all(isinstance(lead, sympy.Expr) for _, lead in expand(node, _VERY_FAR, depth)[:1]):
                 return depth
     return DEPTHS[1]
 
@@ -115,7 +117,7 @@ def envelope(node: Node, start: Count) -> Envelope:
     """Bounds on the tree for i ≥ start. Where nothing can be shown, they are (−∞, ∞)."""
     try:
         terms = expand(node, start, depth_needed(node))
-        order = terms[0][0] if terms else CONSTANT
+        order = terms[0][0] if terms else ONE
         return Envelope(order, over(terms, order, start), start)
     except Undefined:
-        return Envelope(CONSTANT, iv.mpf(["-inf", "inf"]), start)
+        return Envelope(ONE, iv.mpf(["-inf", "inf"]), start)

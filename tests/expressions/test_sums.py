@@ -11,8 +11,9 @@ from scipy import integrate, special
 import boundcalc
 from boundcalc import InputError
 from boundcalc.expressions import tail_bounds
-from boundcalc.expressions.expansion import expand, order_at, over
 from boundcalc.expressions.parser import parse_expression
+from boundcalc.expressions.tail_expansion import expand, order_at, over
+from boundcalc.model.instance import Instance
 from boundcalc.numerics import work
 from boundcalc.numerics.intervals import Undefined, ends
 
@@ -22,7 +23,7 @@ log, exp, sqrt = exact.log, exact.exp, exact.sqrt
 
 
 def spectrum(text, **options):
-    return boundcalc.problem(spectrum=text, n=10, **options).bind().spectrum
+    return Instance(boundcalc.problem(spectrum=text, n=10, **options)).spectrum
 
 
 def plain_sum(term, count=200):
@@ -171,6 +172,6 @@ def test_expansions_enclose_the_values():
 def test_too_much_work_ends_the_search_for_a_split(monkeypatch):
     monkeypatch.setattr(work, "_MOST_STEPS", 50_000)
     problem = boundcalc.problem(spectrum="inf: exp(-i/7)/(i + 13)", n=10**9)
-    problem.bind().spectrum.split(0).power_sum(1)
+    Instance(problem).spectrum.split(0).power_sum(1)
     with pytest.raises(InputError, match=r"variance 'exp.*too much work"):
         boundcalc.evaluate(problem)

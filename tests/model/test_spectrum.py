@@ -9,11 +9,12 @@ import pytest
 
 import boundcalc
 from boundcalc import ComputationError, InputError
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.numbers import mp
 
 
 def spectrum(text=None, n=10, **options):
-    return boundcalc.problem(spectrum=text, n=n, **options).bind().spectrum
+    return Instance(boundcalc.problem(spectrum=text, n=n, **options)).spectrum
 
 
 def trace(text, k=0):

@@ -7,8 +7,7 @@ but never validity. For each norm the best threshold is the one with ⟨H, Σ₂
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
@@ -18,13 +17,13 @@ from boundcalc.model.spectrum.tail import Tail
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import EXACT_COUNT, Count, Floats, Real, log_float, mp, short
 from boundcalc.numerics.quantiles import normal_upper
+from boundcalc.numerics.search import root
 
 _SEED = 210609276
 _CHUNK = 2**16  # numbers at a time, which stay in the processor's cache
 _CHEAP = 2_000_000  # up to this many numbers, draws beyond the fewest that suffice are worth it
 _MOST_HELD = 5_000_000  # numbers in one draw, whose arrays then take about 400 MB
-_THIRTY_SECONDS = np.linspace(0, 1, 33)
-_DOUBT = 1.02  # a closed form needs no draws, so an estimate must promise more than this
+_MARGIN = 1.02  # a closed form needs no draws, so an estimate must beat it by this factor
 
 
 def order_for(draws: int, level: float, failure: float) -> int:
@@ -43,28 +42,24 @@ def _dot(left: np.ndarray, right: np.ndarray) -> Floats:
     return np.einsum("ij,ij->i", left, right)
 
 
-def _log_crossing(log_total: Callable[[Floats], Floats], target: float, falling: bool) -> float:
-    """The log τ at which a monotone function of τ meets the target."""
-    low, high = -400.0, 340.0
-    for _ in range(10):
-        points = low + (high - low) * _THIRTY_SECONDS
-        before = np.count_nonzero((log_total(np.exp(points[1:-1, None])) > target) == falling)
-        low, high = points[before], points[before + 1]
-    return float(low)
+def _threshold_where(rising: Callable[[float], float]) -> float:
+    """The τ at which a rising function of τ is 0, or else the nearer end of a very wide range."""
+    log_threshold = root(lambda x: rising(math.exp(x)), 0, 1, -400, 340, 1e-10)
+    return math.exp(340 if log_threshold is None else log_threshold)
 
 
 class Directions(ABC):
-    """One norm's thresholded directions, on groups of equal variances, the largest being 1."""
+    """One norm's directions v, which have a threshold τ, on groups of equal variances.
+
+    The largest variance is 1. The "inner product" is ⟨H, Σ₂^½v⟩, and a "score" is a value of |H|.
+    """
 
     def __init__(self, tail: Tail, q: float, steps: int, reach: Count = EXACT_COUNT) -> None:
         self.q = q
-        groups = tail.staircase(steps, reach)
+        groups = tail.rounded_down(steps, reach)
         self.counts = [count for count, _ in groups]
         self.log_counts = np.array([log_float(count) for count in self.counts])
         self.deviations = np.sqrt([ratio for _, ratio in groups])
-
-    def _log_sum(self, log_terms: Floats) -> Floats:
-        return np.logaddexp.reduce(self.log_counts + log_terms, axis=-1)
 
     @abstractmethod
     def typical(self, inner: float) -> float:
@@ -83,29 +78,16 @@ class Directions(ABC):
         return np.hstack([_largest(random, draws, count, size) for count, size in groups if size])
 
     def reach(self) -> Count:
-        """So many of the largest variances are all that a good direction gains from."""
+        """How many of the largest variances matter to a good direction."""
         return EXACT_COUNT
 
-    def _psi(self, norm: Floats, inner: Floats, energy: Floats) -> Floats:
-        room = inner**2 - self.q * energy
-        return np.where(room > 1e-9 * inner**2, norm * np.sqrt(self.q / room), np.inf)
-
-    def _may_exceed(self, scores: Floats, level: float) -> Floats:
-        """The rows of |H|, without those for which some direction is seen to give ψ ≤ level."""
-        return scores
-
-    def seeded(self, draws: int, sizes: list[int]) -> Iterator[Floats]:
-        """Rows of |H|, a few at a time."""
-        random = np.random.default_rng(_SEED)
-        rows = min(max(32 if len(sizes) > 8 else 1, _CHUNK // sum(sizes)), _MOST_HELD // sum(sizes))
-        for done in range(0, draws, rows):
-            yield self.scores(random, min(rows, draws - done), sizes)
-
-    def psi(self, scores: Floats, sizes: list[int], above: float = 0) -> Floats:
-        """ψ for each row. Those that are at most `above` may be left out."""
+    def psi(self, random: np.random.Generator, draws: int, sizes: list[int]) -> Floats:
+        """ψ at that many draws of H. It is infinite where the direction fails."""
         with np.errstate(all="ignore"):
-            scores = self._may_exceed(scores, above)
-            return self._psi(*self.sums(scores, np.repeat(self.deviations, sizes)))
+            scores = self.scores(random, draws, sizes)
+            norm, inner, energy = self.sums(scores, np.repeat(self.deviations, sizes))
+            room = inner**2 - self.q * energy
+            return np.where(room > 1e-9 * inner**2, norm * np.sqrt(self.q / room), np.inf)
 
 
 def _largest(random: np.random.Generator, draws: int, count: Real, size: int) -> Floats:
@@ -119,15 +101,17 @@ def _largest(random: np.random.Generator, draws: int, count: Real, size: int) ->
     return -special.ndtri_exp(np.log(arrivals) - log_end - math.log(2))
 
 
-class SoftThreshold(Directions):
+class ThresholdDirections(Directions):
     """For ℓ1: v = sign(H)(√λ|H| − τ)₊/λ. The mean inner product counts the √λ|H| above τ."""
 
-    def _log_above(self, threshold: Floats | float) -> Floats:
+    def _log_above(self, threshold: float) -> Floats:
         return math.log(2) + special.log_ndtr(-np.minimum(threshold / self.deviations, 1e150))
 
     def _threshold(self, inner: float) -> float:
-        target = math.log(inner)
-        return math.exp(_log_crossing(lambda t: self._log_sum(self._log_above(t)), target, True))
+        def log_mean_inner(threshold: float) -> float:
+            return float(np.logaddexp.reduce(self.log_counts + self._log_above(threshold)))
+
+        return _threshold_where(lambda tau: math.log(inner) - log_mean_inner(tau))
 
     def typical(self, inner: float) -> float:
         threshold = self._threshold(inner)
@@ -150,26 +134,24 @@ class SoftThreshold(Directions):
         threshold = np.full((len(scores), 1), self._start)
         for _ in range(5):  # Newton's method, on a convex and piecewise linear function
             above = values > threshold
-            root = (_dot(squares, above) - self.q) / np.einsum("ij,ij->i", slopes, above)
-            threshold = np.fmax(root, 0)[:, None]
+            update = (_dot(squares, above) - self.q) / np.einsum("ij,ij->i", slopes, above)
+            threshold = np.fmax(update, 0)[:, None]
         image = np.maximum(scores - threshold / deviations, 0)  # |Σ₂^½v|
         return np.einsum("ij,j->i", image, 1 / deviations), _dot(scores, image), _dot(image, image)
 
 
-class Clip(Directions):
+class ClippedDirections(Directions):
     """For ℓ∞: v = H/√λ, clipped to [−τ, τ]."""
 
     def typical(self, inner: float) -> float:
         if self.log_counts.max() > 35:
             return math.inf  # every coordinate is drawn, and no budget reaches so many
 
-        def log_inner(threshold: Floats) -> Floats:
-            with np.errstate(divide="ignore"):
-                return self._log_sum(
-                    np.log(special.erf(threshold * self.deviations / math.sqrt(2)))
-                )
+        def mean_inner(threshold: float) -> float:
+            unclipped = special.erf(threshold * self.deviations / math.sqrt(2))
+            return float(np.exp(self.log_counts) @ unclipped)
 
-        threshold = math.exp(_log_crossing(log_inner, math.log(inner), False))
+        threshold = _threshold_where(lambda tau: math.log(mean_inner(tau) / inner + 1e-300))
         levels = np.minimum(threshold * self.deviations, 40)
         clipped = levels * math.sqrt(2 / math.pi) * np.exp(-(levels**2) / 2)
         clipped -= levels**2 * special.erfc(levels / math.sqrt(2))
@@ -180,24 +162,18 @@ class Clip(Directions):
         return [int(min(count, 10**18)) for count in self.counts]
 
     def sums(self, scores: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats]:
-        reach, slopes, squares = scores / deviations, scores * deviations, scores**2
+        unclipped, slopes, squares = scores / deviations, scores * deviations, scores**2
         threshold = np.zeros((len(scores), 1))
         for _ in range(8):  # Newton's method, on a concave and piecewise linear function
-            clipped = reach > threshold
+            clipped = unclipped > threshold
             free = _dot(squares, ~clipped)
-            root = (self.q - free) / _dot(slopes, clipped)
-            threshold = np.fmin(root, reach.max(axis=1))[:, None]
+            update = (self.q - free) / _dot(slopes, clipped)
+            threshold = np.fmin(update, unclipped.max(axis=1))[:, None]
         image = np.minimum(scores, threshold * deviations)
         return threshold[:, 0], _dot(scores, image), _dot(image, image)
 
 
-@lru_cache(maxsize=2)
-def _seeded_lengths(counts: tuple[float, ...], draws: int) -> Floats:
-    """The next n of a sweep most often has the same groups, and so the same draws."""
-    return np.sqrt(np.random.default_rng(_SEED).chisquare(counts, (draws, len(counts))))
-
-
-class Ridge(Directions):
+class RidgeDirections(Directions):
     """For ℓ2: v = H√λ/(λ + τ). Only the length of H within each group matters."""
 
     def __init__(self, tail: Tail, q: float, steps: int, reach: Count = EXACT_COUNT) -> None:
@@ -206,10 +182,10 @@ class Ridge(Directions):
         self._variances = self.deviations**2
 
     def _threshold(self, inner: float) -> float:
-        def mean_inner(threshold: Floats) -> Floats:
-            return self._variances / (self._variances + threshold) @ self._counts
+        def mean_inner(threshold: float) -> float:
+            return float(self._variances / (self._variances + threshold) @ self._counts)
 
-        return math.exp(_log_crossing(mean_inner, inner, True))
+        return _threshold_where(lambda tau: math.log(inner / (mean_inner(tau) + 1e-300)))
 
     def typical(self, inner: float) -> float:
         return math.sqrt(self.q / inner / self._threshold(inner))
@@ -219,13 +195,7 @@ class Ridge(Directions):
         order = np.argsort(self._variances)
         matters = np.cumsum(inner[order]) > 3e-4 * self.q
         needed = int(self._counts[order][matters].sum())
-        return min(2 ** (needed.bit_length() // 8 * 8 + 8), EXACT_COUNT)  # the same for many n
-
-    def _may_exceed(self, scores: Floats, level: float) -> Floats:
-        kept, squares = self._variances / (self._variances + self._start), scores**2
-        weights = kept**2 / self._variances, kept, kept**2
-        length, inner, energy = (np.einsum("ij,j->i", squares, row) for row in weights)
-        return scores[self._psi(np.sqrt(length), inner, energy) > level]
+        return min(2 ** (needed.bit_length() // 8 * 8 + 8), EXACT_COUNT)  # round, for nearby n
 
     def sizes(self) -> list[int]:
         self._start = self._threshold(self.q)
@@ -233,12 +203,6 @@ class Ridge(Directions):
 
     def scores(self, random: np.random.Generator, draws: int, sizes: list[int]) -> Floats:
         return np.sqrt(random.chisquare(self._counts, (draws, len(sizes))))
-
-    def seeded(self, draws: int, sizes: list[int]) -> Iterator[Floats]:
-        if draws * len(sizes) > _CHEAP:
-            return super().seeded(draws, sizes)
-        lengths = _seeded_lengths(tuple(self._counts), draws)
-        return iter(np.array_split(lengths, 1 + lengths.size // _CHUNK))
 
     def sums(self, scores: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats]:
         threshold, squares = np.full((len(scores), 1), self._start), scores**2
@@ -259,7 +223,7 @@ def estimated_quantile(kind: type[Directions], tail: Tail, q: Real, log_level: f
     directions = kind(tail, float(q), steps=60)
     if not 0 < np.logaddexp.reduce(directions.log_counts) - math.log(inner) < math.inf:
         return Measured(mp.inf, "estimate")
-    return Measured(_DOUBT * directions.typical(inner) / mp.sqrt(tail.largest), "estimate")
+    return Measured(_MARGIN * directions.typical(inner) / mp.sqrt(tail.largest), "estimate")
 
 
 def sampled_quantile(
@@ -275,9 +239,8 @@ def sampled_quantile(
     directions = kind(tail, float(q), steps, reach)
     sizes = directions.sizes()
     if sum(sizes) > _MOST_HELD:
-        raise TooLarge(
-            f"each of its draws holds {short(sum(sizes), 2)} numbers, and the limit is 5e6"
-        )
+        held = short(sum(sizes), 2)
+        raise TooLarge(f"each of its draws holds {held} numbers, and the limit is 5e6")
     log_failure = log_level + sampling.log_share
     fewest = mp.ceil(log_failure / _log_complement(log_level) + 1e-6)
     draws = max(fewest, min(8 * fewest, _CHEAP // sum(sizes)))
@@ -285,8 +248,10 @@ def sampled_quantile(
         raise OverBudget(draws * sum(sizes), sampling.budget)
     draws = int(draws)
     order = order_for(draws, math.exp(log_level), math.exp(log_failure))
-    worst = np.zeros(order)
-    for scores in directions.seeded(draws, sizes):
-        worst = np.sort(np.append(worst, directions.psi(scores, sizes, above=worst[0])))[-order:]
+    random, worst = np.random.default_rng(_SEED), np.zeros(order)
+    rows = min(max(32 if len(sizes) > 8 else 1, _CHUNK // sum(sizes)), _MOST_HELD // sum(sizes))
+    for done in range(0, draws, rows):
+        psi = directions.psi(random, min(rows, draws - done), sizes)
+        worst = np.sort(np.append(worst, psi))[-order:]
     value = mp.mpf(float(worst[0])) * (1 + 1e-6) / mp.sqrt(tail.largest)  # 1e-6 covers rounding
     return Measured(value, f"sampled: number {order} from the top of {draws} seeded draws")

@@ -28,11 +28,6 @@ class Factor:
     def columns(self) -> int:
         return self.dimension
 
-    @property
-    def has_smaller_complement(self) -> bool:
-        """Whether the axes that the split took span the complement of Σ₂, and are the fewer."""
-        return self.columns == self.dimension < 2 * self._tail.rank
-
     @cached_property
     def variances(self) -> Floats:
         return self._tail.variances()[: self.columns]
@@ -58,15 +53,12 @@ class Factor:
     def seminorms(self, axes: Floats) -> Floats:
         return np.sqrt(axes**2 @ self.variances)
 
-    def projected(self, rows: Floats, axes: Floats) -> Floats:
-        """Pw, given w and its components."""
+    def projected(self, axes: Floats) -> Floats:
+        """Pw, given the components of w."""
         return self.from_axes(np.where(self.variances == 0, 0, axes))
 
     def unit_axes(self, places: np.ndarray) -> Floats:
         """The components of those coordinate vectors."""
-        return self.unit_vectors(places)
-
-    def unit_vectors(self, places: np.ndarray) -> Floats:
         return (places[:, None] == np.arange(self.dimension)).astype(float)
 
     def covariance_rows(self, places: np.ndarray) -> Floats:
@@ -91,12 +83,6 @@ class DenseFactor(Factor):
 
     def to_axes(self, rows: Floats) -> Floats:
         return rows @ self.basis
-
-    def projected(self, rows: Floats, axes: Floats) -> Floats:
-        if not self.has_smaller_complement:
-            return super().projected(rows, axes)
-        taken = self.variances == 0
-        return rows - axes[:, taken] @ self.basis[:, taken].T
 
     def unit_axes(self, places: np.ndarray) -> Floats:
         return self.basis[places]

@@ -5,7 +5,6 @@ coordinate: g(s) = −log E exp(−|sH|^q). As q grows, exp(−I) becomes the la
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -15,11 +14,20 @@ from numpy.polynomial import chebyshev
 from scipy import special
 
 from boundcalc.errors import ComputationError
-from boundcalc.expressions.quadrature import FINE, Exceedance, Logs, shifted, uniform_rules
-from boundcalc.model.spectrum.tail import Atoms
+from boundcalc.expressions.quadrature import Exceedance
 from boundcalc.numerics.numbers import Floats, Real, log_sum, mp, real
+from boundcalc.numerics.quadrature import (
+    FINE,
+    NODES,
+    WEIGHTS,
+    Logs,
+    WeightedPoints,
+    integral,
+    shifted,
+    subdivided,
+)
+from boundcalc.numerics.quantiles import UPPER
 
-_PLACES, _WEIGHTS = uniform_rules(math.inf)
 _LOG_DENSITY = math.log(2 / math.pi) / 2  # of |H| at 0
 _SATURATED = 20.0  # beyond this log s, the density is flat wherever exp(−|sH|^q) is not 0
 _CHEBYSHEV = chebyshev.chebpts1(14)
@@ -38,7 +46,7 @@ def log_complement(logs: Floats) -> Floats:
     return np.where(logs < -40, logs, np.log(-np.expm1(-np.exp(np.clip(logs, -40, 40)))))
 
 
-def rounding(q: float) -> float:
+def rounding_error(q: float) -> float:
     """The absolute error of a logarithm that is of the size of log E|H|^q."""
     return 2e-13 + 2e-15 * q * math.log(q)
 
@@ -52,8 +60,8 @@ def _rule(q: float, log_s: Floats) -> tuple[Floats, Floats]:
     moving = np.append(-steps, steps) - log_s[:, None]
     edges = np.sort(np.hstack([np.tile(fixed, (len(log_s), 1)), np.minimum(moving, 12)]))
     lengths = np.maximum(np.diff(edges), 1e-300)[..., None]
-    nodes = (edges[:, :-1, None] + lengths * _PLACES[:FINE]).reshape(len(log_s), -1)
-    log_weights = np.log(lengths * _WEIGHTS[:FINE]).reshape(nodes.shape)
+    nodes = (edges[:, :-1, None] + lengths * NODES[:FINE]).reshape(len(log_s), -1)
+    log_weights = np.log(lengths * WEIGHTS[:FINE]).reshape(nodes.shape)
     return nodes, log_weights + _LOG_DENSITY + nodes - np.exp(2 * nodes) / 2
 
 
@@ -68,7 +76,7 @@ def _log_term(q: float, log_s: Floats) -> Floats:
     return np.where(log_missing < -0.5, when_small, np.log(np.maximum(-log_transform, 0.1)))
 
 
-class Transform:
+class LaplaceExponent:
     """g for one q, as Chebyshev series in log s between its two asymptotes."""
 
     def __init__(self, exponent: Fraction) -> None:
@@ -83,9 +91,9 @@ class Transform:
                 raise ComputationError(f"the transform of |H|^{q:.6g} did not reach its accuracy")
             points = left[:, None] + np.outer(length, (_CHEBYSHEV + 1) / 2)
             series = _log_term(q, points.ravel()).reshape(points.shape) @ _TO_SERIES.T
-            done = abs(series[:, -2:]).sum(axis=1) < rounding(q)
+            done = abs(series[:, -2:]).sum(axis=1) < rounding_error(q)
             pieces.append(np.column_stack([left, length, series])[done])
-            left, length = _halved(left[~done], length[~done])
+            left, length = subdivided(left[~done], length[~done])
         table = np.vstack(pieces)
         self._table = np.ascontiguousarray(table[np.argsort(table[:, 0])].T)
 
@@ -106,7 +114,7 @@ class Transform:
         return self.q * log_s + self.log_moment + self.log_damping(log_s)
 
 
-transform = lru_cache(maxsize=16)(Transform)
+laplace_exponent = lru_cache(maxsize=16)(LaplaceExponent)
 
 
 @dataclass(frozen=True)
@@ -117,42 +125,22 @@ class Intensity(Exceedance):
 
     def log_terms(self, log_counts: Logs, log_values: Logs) -> Logs:
         log_s = (shifted(log_values, self.log_level) - math.log(2)) / 2
-        return log_counts.astype(float) + transform(self.exponent).log(log_s)
+        return log_counts.astype(float) + laplace_exponent(self.exponent).log(log_s)
 
 
-def _halved(left: Floats, length: Floats) -> tuple[Floats, Floats]:
-    return np.append(left, left + length / 2), np.tile(length / 2, 2)
-
-
-def integral(function: Callable[[Floats], Floats], edges: Floats, tolerance: float) -> float:
-    """The integral of a positive function, on panels that are halved until two rules agree."""
-    left, length, total = edges[:-1], np.diff(edges), 0.0
-    for _ in range(40):
-        values = function(left[:, None] + np.outer(length, _PLACES)) * _WEIGHTS * length[:, None]
-        fine, coarse = values[:, :FINE].sum(axis=1), values[:, FINE:].sum(axis=1)
-        done = abs(fine - coarse) <= tolerance * (total + fine.sum())
-        total += float(fine[done].sum())
-        left, length = _halved(left[~done], length[~done])
-        if not len(left):
-            return total
-        if len(left) > 200:
-            break
-    raise ComputationError("an integral over the law of the dual norm did not converge")
-
-
-class PowerSum:
+class PowerSumLaw:
     """N, in units of (E N^q)^(1/q). Positions u are logarithms of x in those units.
 
-    The atoms hold shares of Σ λ^(q/2), and `log_largest` is the log of the largest √λ.
+    The points are one rule's shares of Σ λ^(q/2), and `log_largest` is the log of the largest √λ.
     """
 
-    def __init__(self, exponent: Fraction, atoms: Atoms, log_largest: float) -> None:
+    def __init__(self, exponent: Fraction, points: WeightedPoints, log_largest: float) -> None:
         self.exponent, self.q = exponent, float(exponent)
-        self.log_shares = atoms.log_weights[0] - log_sum(atoms.log_weights[0])
-        self.log_deviations = log_largest + atoms.log_ratio / 2
+        self.log_shares = points.log_weights[0] - log_sum(points.log_weights[0])
+        self.log_deviations = log_largest + points.log_values / 2
 
     def _log_damping(self, u: Floats) -> Floats:
-        damping = transform(self.exponent).log_damping(self.log_deviations - u[..., None])
+        damping = laplace_exponent(self.exponent).log_damping(self.log_deviations - u[..., None])
         return log_sum(self.log_shares + damping)
 
     def log_intensity(self, u: Floats) -> Floats:
@@ -184,34 +172,30 @@ class PowerSum:
         """E N = ∫ (1 − exp(−I(x))) dx / Γ(1 − 1/q)."""
         edges, gap = self.edges, float(self.exponent - 1)
         body = integral(
-            lambda u: np.exp(u + log_complement(self.log_intensity(u))), edges, rounding(self.q)
+            lambda u: np.exp(u + log_complement(self.log_intensity(u))),
+            edges,
+            rounding_error(self.q),
         )
         ends = math.exp(edges[0]) + math.exp(-gap * edges[-1]) / gap
         return (body + ends) / math.gamma(gap / self.q)
 
-    def below(self, u: Floats, log_level: float) -> Floats:
-        """Lower quantiles, as logs, by Chernoff's P(N ≤ a) ≤ exp((a/x)^q − I(x)) at each x."""
-        damping = self._log_damping(u)
-        lost = np.exp(np.minimum(math.log(-log_level) - damping + self.q * u, 0))
+    def quantile_bounds(self, u: Floats, log_level: float, side: int) -> Floats:
+        """Logarithms of bounds on a quantile of N, one from the transform at each u."""
         with np.errstate(divide="ignore"):
+            if side == UPPER:  # Markov's P(N > a)(1 − exp(−(a/x)^q)) ≤ 1 − exp(−I(x))
+                log_ratio = np.clip(log_complement(self.log_intensity(u)) - log_level, -30, 0)
+                return u + np.log(-np.log(-np.expm1(log_ratio))) / self.q
+            # Chernoff's P(N ≤ a) ≤ exp((a/x)^q − I(x))
+            damping = self._log_damping(u)
+            lost = np.exp(np.minimum(math.log(-log_level) - damping + self.q * u, 0))
             return (damping + np.log1p(-lost)) / self.q
 
-    def above(self, u: Floats, log_level: float) -> Floats:
-        """Upper quantiles, as logs, by Markov's P(N > a)(1 − exp(−(a/x)^q)) ≤ 1 − exp(−I(x))."""
-        log_ratio = np.clip(log_complement(self.log_intensity(u)) - log_level, -30, 0)
-        with np.errstate(divide="ignore"):
-            return u + np.log(-np.log(-np.expm1(log_ratio))) / self.q
-
-    def best_tilt(self, log_level: float, *, upper: bool) -> Floats:
-        """Every x gives a valid bound, so a rough search is safe."""
-        start = self.crossing(log_level if upper else math.log(-log_level))
-        steps = np.geomspace(0.1 / self.q, 40, 24)
-        points = start + steps if upper else start - steps
+    def best_tilt(self, log_level: float, side: int) -> Floats:
+        """The u with about the tightest bound. Every u gives a valid one, so a grid is safe."""
+        start = self.crossing(log_level if side == UPPER else math.log(-log_level))
+        grid = start + side * np.geomspace(0.1 / self.q, 40, 24)
         for _ in range(3):
-            losses = self.above(points, log_level) if upper else -self.below(points, log_level)
-            best = int(losses.argmin())
-            tilt = points[best : best + 1]
-            points = np.linspace(
-                points[max(best - 1, 0)], points[min(best + 1, len(points) - 1)], 9
-            )
+            best = int((side * self.quantile_bounds(grid, log_level, side)).argmin())
+            tilt = grid[[best]]
+            grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 9)
         return tilt

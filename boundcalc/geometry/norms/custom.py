@@ -185,7 +185,7 @@ class _CustomBall(SampledBall):
     def _projected_norms(self, points: Floats, axes: Floats) -> Floats:
         if self.factor.is_full:
             return np.ones(len(points))
-        inside = self.factor.projected(points, axes)
+        inside = self.factor.projected(axes)
         if self.body.norm:
             return np.array([self.oracles.number("norm", self.body.norm, w) for w in inside])
         gauge = self.body.gauge(self.factor.dimension)
@@ -204,7 +204,7 @@ class _CustomBall(SampledBall):
         # Pv = Σ ⟨v, e⟩e over Σ₂'s axes e, or v less that over the others, and |⟨v, e⟩| ≤ dual(e).
         factor = self.factor
         taken = factor.variances == 0
-        by_others = factor.has_smaller_complement
+        by_others = factor.columns == factor.dimension < 2 * self.tail.rank
         places = np.flatnonzero(taken if by_others else ~taken)
         axes = (factor.from_axes(unit_vector(factor.columns, place)) for place in places)
         return measured(by_others + sum(map(self._reach, axes)), "a sum over eigenvectors")

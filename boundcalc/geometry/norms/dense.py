@@ -54,17 +54,15 @@ class DenseLp(SampledBall):
         directions = np.copysign(powers, vectors) / total[:, None] ** (1 / self.p)
         return top[:, 0] * total ** (1 / self.q), directions
 
-    def _projected_norms(self, rows: Floats, axes: Floats) -> Floats:
+    def _projected_norms(self, axes: Floats) -> Floats:
         if self.factor.is_full:
-            return np.ones(len(rows))
-        return lp_norms(self.factor.projected(rows, axes), self.p)
+            return np.ones(len(axes))
+        return lp_norms(self.factor.projected(axes), self.p)
 
     def observe(self, vectors: Floats) -> Floats:
         duals, directions = self._subgradients(vectors)
         axes = self.factor.to_axes(directions)
-        return np.array(
-            [duals, self.factor.seminorms(axes), self._projected_norms(directions, axes)]
-        )
+        return np.array([duals, self.factor.seminorms(axes), self._projected_norms(axes)])
 
     def _absolute_row_sums(self, weights: Floats) -> Floats | None:
         """Of the matrix with Σ's eigenvectors and these eigenvalues, unless that is too costly.
@@ -124,7 +122,7 @@ class DenseL1(DenseLp):
         factor, sizes = self.factor, abs(vectors)
         winners = sizes.argmax(axis=1)
         new = np.unique(winners[np.isnan(self._lengths[winners])])
-        self._lengths[new] = self._projected_norms(factor.unit_vectors(new), factor.unit_axes(new))
+        self._lengths[new] = self._projected_norms(factor.unit_axes(new))
         deviations = np.sqrt(factor.diagonal[winners])
         return np.array([sizes.max(axis=1), deviations, self._lengths[winners]])
 

@@ -8,22 +8,16 @@ import numpy as np
 from boundcalc.errors import ComputationError
 from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders
-from boundcalc.geometry.base import (
-    INFINITE,
-    DiagonalGeometry,
-    Feature,
-    Geometry,
-    Norm,
-    Sampling,
-    on_both_rules,
-)
-from boundcalc.geometry.laws.excess import SoftThreshold
-from boundcalc.geometry.laws.maximum import Maximum
+from boundcalc.geometry.base import INFINITE, DiagonalGeometry, Feature, Geometry, Norm, Sampling
+from boundcalc.geometry.laws.excess import ThresholdDirections
+from boundcalc.geometry.laws.maximum import MaximumLaw, log_intensity_at
 from boundcalc.geometry.norms.dense import DenseL1, sampled_if_dense
-from boundcalc.model.spectrum.tail import Atoms, Tail
+from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import log_float, mp
+from boundcalc.numerics.quadrature import WeightedPoints
+from boundcalc.numerics.quantiles import UPPER
 from boundcalc.prediction.denoisers.threshold import ThresholdDenoiser
 
 _INTENSITIES = (3.5, 0.0, -4.0, -12.0)  # log(−log F) across the body of the maximum's law
@@ -31,45 +25,45 @@ _INTENSITIES = (3.5, 0.0, -4.0, -12.0)  # log(−log F) across the body of the m
 
 class DiagonalL1(DiagonalGeometry):
     bounds_are_sure = True
-    directions = SoftThreshold
+    directions = ThresholdDirections
 
-    def atoms_at(self, log_intensities: tuple[float, ...]) -> Atoms:
-        """Atoms that are accurate at the t where the maximum has these intensities.
+    def _points_at(self, log_intensities: tuple[float, ...]) -> WeightedPoints:
+        """Points that are accurate at the t where the maximum has these intensities.
 
-        Those t are found from the atoms themselves, so the two are refined in turn.
+        Those t are found from the points themselves, so the two are refined in turn.
         """
         levels = [1.0, 1 + log_float(self.tail.rank) if self.tail.rank < mp.inf else 1.0]
         log_floor = min(0.0, *log_intensities)
         earlier: list[float] = []
         for attempt in range(12):
             # With huge counts the sum jumps at a level, and shows its nodes only just below it.
-            atoms = self.tail.contenders([*earlier, *levels, max(levels) * (1 - 1e-8)], log_floor)
-            if atoms.coarse is None:
-                return atoms
-            law = Maximum(atoms)
-            digits = 3 + min(10, int(np.log10(max(1.0, atoms.log_weights.max()))))
-            found = [law.crossing(target, digits)[1] ** 2 / 2 for target in log_intensities]
-            if len(found) == len(levels) and np.allclose(found, levels, rtol=10.0 ** (1 - digits)):
-                return atoms
-            # Rough atoms can put a level too low and then, fit for the true one, see nothing there.
-            earlier, levels = earlier + levels * (attempt > 0), found
+            points = self.tail.counts([*earlier, *levels, max(levels) * (1 - 1e-8)], log_floor)
+            if points.is_exact:
+                return points
+            law = MaximumLaw(points.fine)
+            latest = [law.crossing(target, UPPER, 1e-3) ** 2 / 2 for target in log_intensities]
+            digits = 2 + min(10, int(np.log10(max(1.0, points.fine.log_weights.max()))))
+            if len(latest) == len(levels) and np.allclose(latest, levels, rtol=10.0**-digits):
+                return points
+            # Rough points can put a level too low, and points made for the true level can then
+            # miss all that lies below it. So the earlier levels are kept.
+            earlier, levels = earlier + levels * (attempt > 0), latest
         raise ComputationError("the law of the largest coordinate did not settle")
 
     @cached_property
-    def _atoms(self) -> Atoms | None:
+    def _points(self) -> WeightedPoints | None:
         """None if the maximum is infinite."""
         try:
-            return self.atoms_at(_INTENSITIES) if self.tail.largest < mp.inf else None
+            return self._points_at(_INTENSITIES) if self.tail.largest < mp.inf else None
         except Diverges:
             return None
 
     @cached_property
     def width(self) -> Measured:
-        if self._atoms is None:
+        if self._points is None:
             return INFINITE
-        mean, error = on_both_rules(self._atoms, lambda a: Maximum(a).mean(), "the ℓ1 width")
-        method = "integral of the maximum's law"
-        return Measured(self.radius.value * mean, method, error + 1e-12)
+        mean, error = self._points.estimate(lambda rule: MaximumLaw(rule).mean(), "the ℓ1 width")
+        return Measured(self.radius.value * mean, "integral of the maximum's law", error + 1e-12)
 
     @cached_property
     def radius(self) -> Measured:
@@ -79,20 +73,19 @@ class DiagonalL1(DiagonalGeometry):
     def subgradient_mean(self) -> Measured:
         if self.tail.is_flat:
             return self.radius
-        if self._atoms is None:
+        if self._points is None:
             return Measured(mp.nan, "undefined")
-        mean, error = Maximum(self._atoms).winner_mean()
-        if self._atoms.coarse:
-            error += abs(Maximum(self._atoms.coarse).winner_mean()[0] / mean - 1)
+        mean, error = MaximumLaw(self._points.fine).mean_deviation()
+        if not self._points.is_exact:
+            error += abs(MaximumLaw(self._points.coarse).mean_deviation()[0] / mean - 1)
         return Measured(self.radius.value * mean, "integral over the largest coordinate", error)
 
     def quantile(self, log_level: float, side: int) -> Measured:
-        if self._atoms is None:
+        if (points := self._points) is None:
             return INFINITE
-        atoms = self._atoms
-        if atoms.coarse and log_level < min(_INTENSITIES):
-            atoms = self.atoms_at((log_level if side > 0 else np.log(-log_level),))
-        point = max(atoms.outwards(lambda rule: Maximum(rule).quantile(log_level, side), side), 0)
+        if not points.is_exact and log_level < min(_INTENSITIES):
+            points = self._points_at((log_intensity_at(log_level, side),))
+        point = max(points.bound(lambda rule: MaximumLaw(rule).quantile(log_level, side), side), 0)
         return Measured(self.radius.value * point, "exact quantile of the maximum", 1e-11)
 
 

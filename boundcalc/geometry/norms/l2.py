@@ -6,19 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders
-from boundcalc.geometry.base import (
-    INFINITE,
-    DiagonalGeometry,
-    Geometry,
-    Norm,
-    Sampling,
-    on_both_rules,
-)
-from boundcalc.geometry.laws.excess import Ridge
-from boundcalc.model.spectrum.tail import Atoms, Tail
+from boundcalc.geometry.base import INFINITE, DiagonalGeometry, Geometry, Norm, Sampling
+from boundcalc.geometry.laws.excess import RidgeDirections
+from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Count, Floats, Real, mp
+from boundcalc.numerics.quadrature import WeightedPoints
 from boundcalc.numerics.quantiles import LOWER, UPPER, chi_square, tighter
 from boundcalc.prediction.denoisers.ridge import RidgeDenoiser
 
@@ -26,25 +20,19 @@ from boundcalc.prediction.denoisers.ridge import RidgeDenoiser
 _STEP = 0.33
 _TIMES = np.exp(np.arange(-21, 32, _STEP))
 _MOST_RANK = 1e250  # an effective rank beyond this is infinite to every float
-_TERMS = 9
-_SCAN = 2.0 ** np.arange(-4, 8.1, 0.25)
+_TILTS = 2.0 ** np.arange(-3, 9.1, 0.25)  # to try, in units of the best one for a normal law
 
 
-def _bend(x: Floats) -> Floats:
+def _log_ratio(x: Floats) -> Floats:
+    """log(1 + x)/x, for x ≥ 0."""
+    x = np.maximum(x, 1e-200)
+    return np.log1p(x) / x
+
+
+def _log_ratio_minus_one(x: Floats) -> Floats:
     """log(1 + x)/x − 1, with its digits kept when x is tiny."""
     tiny = abs(x) < 1e-4
     return np.where(tiny, x * (x * (1 / 3 - x / 4) - 0.5), np.log1p(x) / (x + tiny) - 1)
-
-
-def _log_transform(factors: Floats, ratio: Floats, shares: Floats) -> Floats:
-    """For each factor, the mean of log(1 + x)/x at x = factor × ratio, where no ratio exceeds 1."""
-    small = factors < 0.02  # for those, a few moments of the ratio suffice
-    moments = shares @ np.vander(ratio, _TERMS) / np.arange(_TERMS, 0, -1)
-    means: Floats = np.vander(-factors * small, _TERMS) @ moments
-    if len(large := factors[~small]):
-        ratio = np.maximum(ratio, 1e-100)
-        means[~small] = np.log1p(large[:, None] * ratio) @ (shares / ratio) / large
-    return means / float(shares.sum())
 
 
 def _chi_mean_ratio(degrees: Count) -> Real:
@@ -55,31 +43,30 @@ def _chi_mean_ratio(degrees: Count) -> Real:
     return mp.exp(mp.loggamma(half + 0.5) - mp.loggamma(half)) / mp.sqrt(half)
 
 
-def _width_over_root_trace(atoms: Atoms, rank: float) -> float:
-    """E√X = ∫ (1 − E e^(−tX)) t^(−3/2) dt / 2√π, less the same for X = 1, where X has mean 1."""
-    times = _TIMES if rank < 100 else _TIMES[_TIMES < 100]
-    exponent = times * _log_transform(2 * times / rank, atoms.ratio, atoms.weights[0])
+def _width_over_root_trace(points: WeightedPoints, rank: float) -> float:
+    """E√X for X = ΣλH²/Σλ. It is ∫ (1 − E e^(−tX)) t^(−3/2) dt / 2√π.
+
+    The same integral for X = 1 is subtracted, so that the integrand vanishes fast at both ends.
+    """
+    times, shares = _TIMES, points.weights[0] / points.weights[0].sum()
+    exponent = times * (_log_ratio(np.outer(2 * times / rank, points.values)) @ shares)
     excess = np.exp(-exponent) - np.exp(-times)
     return float(1 - _STEP * np.sum(excess / np.sqrt(times)) / (2 * math.sqrt(math.pi)))
 
 
-def _mean_root_ratio(atoms: Atoms, first_rank: float, second_rank: float) -> float:
+def _mean_root_ratio(points: WeightedPoints, first_rank: float, second_rank: float) -> float:
     """E√(A/B) for A = Σλ²H² and B = ΣλH², each scaled to mean 1.
 
     It is ∫ E[A/(B + ρA)] ρ^(−½) dρ / π, and E[A/Q] = ∫ E[A e^(−τQ)] dτ has a product form.
     """
-    first, second = (row / row.sum() for row in atoms.weights)
+    first, second = (row / row.sum() for row in points.weights)
     times = np.exp(np.arange(-30, 5 if min(first_rank, second_rank) > 100 else 58, _STEP))
 
     def terms(rho: float, times: Floats) -> Floats:
-        scale = (atoms.ratio / first_rank + rho * atoms.ratio**2 / second_rank) / (1 + rho)
-        top = scale.max() + 1e-300
-        factors, ratio = 2 * top * times, scale / top
-        exponent = times * _log_transform(factors, ratio, first + rho * second)
-        small = factors < 0.02
-        damping = np.vander(-factors * small, _TERMS) @ (second @ np.vander(ratio, _TERMS))
-        damping[~small] = 1 / (1 + factors[~small, None] * ratio) @ second
-        return times * np.exp(-exponent) * damping
+        scale = (points.values / first_rank + rho * points.values**2 / second_rank) / (1 + rho)
+        x = np.outer(2 * times, scale)
+        exponent = times * (_log_ratio(x) @ (first + rho * second)) / (1 + rho)
+        return times * np.exp(-exponent) * (1 / (1 + x) @ second)
 
     # The terms fall slowest at one of the extremes of ρ.
     extremes = terms(0, times) + terms(1e14, times)
@@ -101,33 +88,30 @@ def _mean_root_ratio(atoms: Atoms, first_rank: float, second_rank: float) -> flo
     return math.sqrt(mean) + 2 * _STEP * rest / math.pi
 
 
-def _chernoff_factor(atoms: Atoms, power: int, rank: float, log_level: float, side: int) -> float:
+def _chernoff_deviation(
+    points: WeightedPoints, power: int, rank: float, log_level: float, side: int
+) -> float:
     """The relative deviation of Σ λ^power H² that has at most the level's probability.
 
     Chernoff's bound holds at every tilt, so the best on a grid is safe.
     """
 
-    def deviations(rule: Atoms, tilts: Floats) -> Floats:
-        share, x = rule.weights[power - 1], -tilts[:, None] * rule.ratio**power
-        return side * (_bend(x) @ share / share.sum() - 2 * log_level / (tilts * rank))
+    def deviations(rule: WeightedPoints, tilts: Floats) -> Floats:
+        shares, x = rule.weights[power - 1], -np.outer(tilts, rule.values**power)
+        cumulants = _log_ratio_minus_one(x) @ shares / shares.sum()
+        return side * (cumulants - 2 * log_level / (tilts * rank))
 
-    spread = max(float(atoms.weights[power - 1] @ atoms.ratio**power), 1e-40)
-    tilts = math.sqrt(-log_level / (rank * spread)) * 2 * _SCAN
+    spread = max(float(points.fine.weights[power - 1] @ points.fine.values**power), 1e-40)
+    tilts = math.sqrt(-log_level / (rank * spread)) * _TILTS
     tilts = tilts / (1 + tilts) if side == UPPER else -tilts
     if not len(tilts := tilts[tilts < 1 - 1e-12]):
         return math.inf
-    if len(atoms.ratio) > 40:  # the deviation has one dip, so every sixth tilt shows where it lies
-        near = 6 * int(deviations(atoms, tilts[::6]).argmin())
-        tilts = tilts[max(near - 5, 0) : near + 6]
-    found = deviations(atoms, tilts)
-    if atoms.coarse is None:
-        return float(found.min()) * (1 + 1e-9)
-    best = tilts[[found.argmin()]]
-    return atoms.outwards(lambda rule: float(deviations(rule, best)[0]), UPPER) * (1 + 1e-9)
+    best = tilts[[deviations(points.fine, tilts).argmin()]]
+    return points.bound(lambda rule: float(deviations(rule, best)[0]), UPPER) * (1 + 1e-9)
 
 
-class Euclidean(DiagonalGeometry):
-    directions = Ridge
+class EuclideanGeometry(DiagonalGeometry):
+    directions = RidgeDirections
 
     @cached_property
     def _trace(self) -> Measured:
@@ -140,7 +124,7 @@ class Euclidean(DiagonalGeometry):
         return [min(float(value), _MOST_RANK) for value in sums]
 
     @cached_property
-    def _atoms(self) -> Atoms:
+    def _points(self) -> WeightedPoints:
         return self.tail.shares(1, 2)
 
     @cached_property
@@ -150,10 +134,8 @@ class Euclidean(DiagonalGeometry):
             return INFINITE
         if self.tail.is_flat:
             return Measured(mp.sqrt(trace.value) * _chi_mean_ratio(self.tail.rank), "exact")
-        factor, error = on_both_rules(
-            self._atoms,
-            lambda atoms: _width_over_root_trace(atoms, self._ranks[0]),
-            "the ℓ2 width",
+        factor, error = self._points.estimate(
+            lambda rule: _width_over_root_trace(rule, self._ranks[0]), "the ℓ2 width"
         )
         error += trace.error + 1e-12
         return Measured(mp.sqrt(trace.value) * factor, "integral of the Laplace transform", error)
@@ -168,10 +150,8 @@ class Euclidean(DiagonalGeometry):
             return self.radius
         if self._trace.value == mp.inf:
             return Measured(mp.nan, "undefined")
-        factor, error = on_both_rules(
-            self._atoms,
-            lambda atoms: _mean_root_ratio(atoms, *self._ranks),
-            "E‖v*‖",
+        factor, error = self._points.estimate(
+            lambda rule: _mean_root_ratio(rule, *self._ranks), "E‖v*‖"
         )
         squares = self.tail.power_sum(2)
         error += self._trace.error + squares.error + 5e-12
@@ -180,7 +160,9 @@ class Euclidean(DiagonalGeometry):
 
     def _quadratic_quantile(self, power: int, log_level: float, side: int) -> Real:
         """Bounds a quantile of Σ λ^power H² from outside."""
-        deviation = _chernoff_factor(self._atoms, power, self._ranks[power - 1], log_level, side)
+        deviation = _chernoff_deviation(
+            self._points, power, self._ranks[power - 1], log_level, side
+        )
         return self.tail.power_sum(power).value * max(1 + side * mp.mpf(deviation), mp.zero)
 
     def subgradient_bound(self, log_level: float) -> Measured:
@@ -215,7 +197,7 @@ class L2(Norm):
     denoiser, is_euclidean = RidgeDenoiser(), True
 
     def geometry(self, tail: Tail, sampling: Sampling) -> Geometry:
-        return Euclidean(tail, sampling)
+        return EuclideanGeometry(tail, sampling)
 
     def of_signal(self, spectrum: Spectrum) -> Measured:
         return spectrum.signal_squares.power_sum(1).sqrt()

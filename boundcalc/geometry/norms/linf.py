@@ -9,12 +9,13 @@ from scipy import special
 
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders
 from boundcalc.geometry.base import INFINITE, DiagonalGeometry, Feature, Geometry, Norm, Sampling
-from boundcalc.geometry.laws.excess import Clip
+from boundcalc.geometry.laws.excess import ClippedDirections
 from boundcalc.geometry.norms.dense import DenseLinf, sampled_if_dense
-from boundcalc.model.spectrum.tail import Atoms, Tail
+from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Floats, mp
+from boundcalc.numerics.quadrature import WeightedPoints
 from boundcalc.numerics.quantiles import UPPER, deviation, tighter
 from boundcalc.prediction.denoisers.shrinkage import ShrinkageDenoiser
 
@@ -22,7 +23,7 @@ _HALF = Fraction(1, 2)
 _MEAN = math.sqrt(2 / math.pi)  # of |H|
 _VARIANCE = 1 - 2 / math.pi
 _THIRD_CUMULANT = _MEAN * (4 / math.pi - 1)
-_SCAN = 2.0 ** np.arange(-2, 6.1, 0.25)
+_TILTS = 2.0 ** np.arange(-2, 6.1, 0.25)  # to try, in units of the best one for a normal law
 
 
 def _centred_cumulant_ratio(x: Floats) -> Floats:
@@ -37,7 +38,7 @@ def _centred_cumulant_ratio(x: Floats) -> Floats:
 
 class DiagonalLinf(DiagonalGeometry):
     bounds_are_sure = True
-    directions = Clip
+    directions = ClippedDirections
 
     @cached_property
     def width(self) -> Measured:
@@ -56,15 +57,15 @@ class DiagonalLinf(DiagonalGeometry):
         if self.width.value == mp.inf:
             return INFINITE
         # Chernoff's bound holds at every tilt, so the best on a grid is safe. Tilts are per radius.
-        tilts = deviation(log_level) * _SCAN
-        reach = float(mp.sqrt(self.tail.largest) / self.radius.value)
+        tilts = deviation(log_level) * _TILTS
+        top_share = float(mp.sqrt(self.tail.largest) / self.radius.value)
 
-        def radii(atoms: Atoms) -> float:
-            x = np.outer(side * tilts * reach, np.sqrt(atoms.ratio))
-            cumulants = _centred_cumulant_ratio(x) @ atoms.weights[0]
+        def radii(rule: WeightedPoints) -> float:
+            x = np.outer(side * tilts * top_share, np.sqrt(rule.values))
+            cumulants = _centred_cumulant_ratio(x) @ rule.weights[0]
             return float(np.min(tilts * cumulants - log_level / tilts)) * (1 + 1e-8)
 
-        distance = self.radius.value * self.tail.shares(1).outwards(radii, UPPER)
+        distance = self.radius.value * self.tail.shares(1).bound(radii, UPPER)
         point = self.width.value + side * distance
         chernoff = Measured(max(point, mp.zero), "Chernoff bound")
         return tighter(side, chernoff, super().quantile(log_level, side))

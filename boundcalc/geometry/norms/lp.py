@@ -10,22 +10,15 @@ import numpy as np
 from boundcalc.errors import ComputationError
 from boundcalc.expressions.quadrature import Exceedance
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders
-from boundcalc.geometry.base import (
-    INFINITE,
-    DiagonalGeometry,
-    Feature,
-    Geometry,
-    Norm,
-    Sampling,
-    on_both_rules,
-)
-from boundcalc.geometry.laws.power_sums import Intensity, PowerSum, moment, rounding
+from boundcalc.geometry.base import INFINITE, DiagonalGeometry, Feature, Geometry, Norm, Sampling
+from boundcalc.geometry.laws.power_sums import Intensity, PowerSumLaw, moment, rounding_error
 from boundcalc.geometry.norms import lp_subgradient
 from boundcalc.geometry.norms.dense import DenseLp, sampled_if_dense
-from boundcalc.model.spectrum.tail import Atoms, Tail
+from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, high_precision, log_float, mp, real
+from boundcalc.numerics.quadrature import WeightedPoints
 from boundcalc.numerics.quantiles import LOWER, UPPER, deviation, normal_upper, tighter
 from boundcalc.prediction.denoisers.shrinkage import ShrinkageDenoiser
 
@@ -45,10 +38,9 @@ class DiagonalLp(DiagonalGeometry):
     def __init__(self, tail: Tail, sampling: Sampling, q: Fraction) -> None:
         super().__init__(tail, sampling)
         self.q = q
-        self._quantiles: dict[tuple[float, int], Measured] = {}
 
     def _mean(self, weight: Fraction, power: Fraction) -> Real:
-        """Of Σ λ^weight |H|^power, as in the next three methods."""
+        """The mean of Σ λ^weight |H|^power. The next three methods concern the same sum."""
         return moment(power) * self.tail.power_sum(weight).value
 
     def _variance(self, weight: Fraction, power: Fraction) -> Real:
@@ -84,37 +76,37 @@ class DiagonalLp(DiagonalGeometry):
     def _is_constant(self) -> bool:
         return self._relative_variance(self.q / 2, self.q) < _CONSTANT
 
-    def _law(self, atoms: Atoms) -> PowerSum:
-        return PowerSum(self.q, atoms, log_float(mp.sqrt(self.tail.largest) / self._unit))
+    def _law(self, points: WeightedPoints) -> PowerSumLaw:
+        return PowerSumLaw(self.q, points, log_float(mp.sqrt(self.tail.largest) / self._unit))
 
     @cached_property
-    def _atoms(self) -> Atoms:
-        """Atoms that are accurate where N has its mass, which is found from the atoms in turn."""
+    def _points(self) -> WeightedPoints:
+        """Points that are accurate where N has its mass, which is found from the points in turn."""
         powers = self.q / 2, self.q
-        atoms, places = self.tail.shares(*powers), np.full(len(_INTENSITIES), np.inf)
+        points, places = self.tail.shares(*powers), np.full(len(_INTENSITIES), np.inf)
         for _ in range(12):
-            if atoms.coarse is None:
-                return atoms
-            law = self._law(atoms)
-            found = np.array([law.crossing(target) for target in _INTENSITIES])
-            if np.allclose(found, places, rtol=0, atol=max(1 / law.q, 1e-5)):
-                return atoms
-            places = found
+            if points.is_exact:
+                return points
+            law = self._law(points.fine)
+            latest = np.array([law.crossing(target) for target in _INTENSITIES])
+            if np.allclose(latest, places, rtol=0, atol=max(1 / law.q, 1e-5)):
+                return points
+            places = latest
             levels = [high_precision.log(self._unit**2 / 2) + 2 * place for place in places]
             # This one lengthens an infinite block's panels until g is a plain power beyond them.
             reach = Exceedance(levels[1] - math.log(law.q))
             summands = [reach, *(Intensity(level, self.q) for level in levels)]
-            atoms = self.tail.shares_fit_for(powers, summands)
+            points = self.tail.shares(*powers, also=summands)
         raise ComputationError("the law of the dual norm did not settle")
 
     @cached_property
     def width(self) -> Measured:
         if self._unit == mp.inf:
             return INFINITE
-        error = self.tail.power_sum(self.q / 2).error + 10 * rounding(float(self.q))
+        error = self.tail.power_sum(self.q / 2).error + 10 * rounding_error(float(self.q))
         if self._is_constant:
             return Measured(self._unit, "the q-th moment, as the dual norm barely varies", error)
-        mean, gap = on_both_rules(self._atoms, lambda a: self._law(a).mean(), "the ℓp width")
+        mean, gap = self._points.estimate(lambda rule: self._law(rule).mean(), "the ℓp width")
         return Measured(self._unit * mean, "integral of the Laplace transform", error + gap)
 
     @cached_property
@@ -133,25 +125,29 @@ class DiagonalLp(DiagonalGeometry):
             return Measured(value, "ratio of moments", spread + self.width.error)
         log_count = log_float(squares / self.tail.largest ** real(q))
         try:
-            mean = lp_subgradient.SubgradientMean(self._law(self._atoms), self._atoms, log_count)
+            points = self._points.fine
+            mean = lp_subgradient.SubgradientMean(self._law(points), points, log_count)
             value = min(unit * mp.exp(mean.log_value()), self.radius.value)
         except ComputationError as cause:  # R is then a lower bound, and no guarantee changes
             return Measured(self.radius.value, f"bounded above by the radius, since {cause}")
         return Measured(value, "double integral", lp_subgradient.ERROR)
 
     def _by_transform(self, log_level: float, side: int) -> Measured:
-        atoms = self._atoms
-        tilt = self._law(atoms).best_tilt(log_level, upper=side == UPPER)
-        if atoms.coarse and log_level < 2 * min(_INTENSITIES):  # far from the body of the law
+        points = self._points
+        tilt = self._law(points.fine).best_tilt(log_level, side)
+        if not points.is_exact and log_level < 2 * min(_INTENSITIES):  # far out in the law's tail
             level = high_precision.log(self._unit**2 / 2) + 2 * float(tilt[0])
             summand = Intensity(level, self.q, log_floor=log_level if side == UPPER else 0.0)
-            atoms = self.tail.shares_fit_for((self.q / 2, self.q), [summand])
-        bound = PowerSum.above if side == UPPER else PowerSum.below
-        point = atoms.outwards(lambda rule: float(bound(self._law(rule), tilt, log_level)[0]), side)
+            points = self.tail.shares(self.q / 2, self.q, also=[summand])
+        point = points.bound(
+            lambda rule: float(self._law(rule).quantile_bounds(tilt, log_level, side)[0]), side
+        )
         point = side * math.inf if math.isnan(point) else point + side * self.width.error
         return Measured(self._unit * mp.exp(point), "bound from the Laplace transform")
 
-    def _quantile(self, log_level: float, side: int) -> Measured:
+    def quantile(self, log_level: float, side: int) -> Measured:
+        if self._unit == mp.inf:
+            return INFINITE
         bounds = [super().quantile(log_level, side)]
         weight, q = self.q / 2, self.q
         if side == UPPER:
@@ -166,13 +162,6 @@ class DiagonalLp(DiagonalGeometry):
         if not self._is_constant:
             bounds.append(self._by_transform(log_level, side))
         return tighter(side, *bounds)
-
-    def quantile(self, log_level: float, side: int) -> Measured:
-        if self._unit == mp.inf:
-            return INFINITE
-        if (log_level, side) not in self._quantiles:
-            self._quantiles[log_level, side] = self._quantile(log_level, side)
-        return self._quantiles[log_level, side]
 
     def _subgradient_quantile(self, log_level: float) -> Real:
         half, weight, power = log_level - math.log(2), self.q, 2 * self.q - 2

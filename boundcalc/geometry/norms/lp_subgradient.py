@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.geometry.laws.power_sums import PowerSum, integral, transform
-from boundcalc.model.spectrum.tail import Atoms
+from boundcalc.geometry.laws.power_sums import PowerSumLaw, laplace_exponent
 from boundcalc.numerics.numbers import Floats, log_sum
+from boundcalc.numerics.quadrature import WeightedPoints, integral
 
 ERROR = 1e-4
 _DEPTH = 30.0  # what is smaller by exp(−depth) is left out
@@ -21,23 +21,23 @@ _MOST_NODES = 200_000
 
 
 class SubgradientMean:
-    """The atoms' second row holds shares of Σ λ^q, and `log_count` is log Σ (λ/largest)^q."""
+    """The points' second row holds shares of Σ λ^q, and `log_count` is log Σ (λ/largest)^q."""
 
-    def __init__(self, law: PowerSum, atoms: Atoms, log_count: float) -> None:
+    def __init__(self, law: PowerSumLaw, points: WeightedPoints, log_count: float) -> None:
         self.law, self.q, self.power = law, law.q, float(2 * law.exponent - 2)
-        self.log_shares = atoms.log_weights[1]
-        self.log_single = law.q * atoms.log_ratio - log_count  # the share of one coordinate
+        self.log_shares = points.log_weights[1]
+        self.log_single = law.q * points.log_values - log_count  # the share of one coordinate
 
-    def _height(self, w: Floats) -> Floats:
+    def _log_density(self, w: Floats) -> Floats:
         """The log density of w = log|H|, weighted by |H|^(2q−2)."""
         return (self.power + 1) * w - np.exp(2 * w) / 2 + math.log(2 / math.pi) / 2
 
     def _nodes(self, log_s: Floats, peak: Floats) -> Floats:
-        """For each atom, equally spaced w that cover all the mass on both sides of its peak."""
+        """For each point, equally spaced w that cover all the mass on both sides of its peak."""
         steps = np.geomspace(1 / self.q, 2 * _DEPTH, 40)
-        floor = self._height(peak)[:, None] - _DEPTH
+        floor = self._log_density(peak)[:, None] - _DEPTH
         left, right = (
-            steps[(self._height(peak[:, None] + side * steps) < floor).argmax(axis=1)]
+            steps[(self._log_density(peak[:, None] + side * steps) < floor).argmax(axis=1)]
             for side in (-1, 1)
         )
         low, high = peak - left, np.minimum(peak + right, 3.5 / self.q - log_s)
@@ -48,19 +48,19 @@ class SubgradientMean:
 
     def _tilted_root(self, u: float) -> float:
         """log E √(A / Σλ^q), under the law that exp(−(N/x)^q) tilts."""
-        log_s, g = self.law.log_deviations - u, transform(self.law.exponent)
+        log_s, g = self.law.log_deviations - u, laplace_exponent(self.law.exponent)
         peak = np.minimum(math.log(self.power + 1) / 2, -log_s)
-        sizes = self.log_shares + self._height(peak)
+        sizes = self.log_shares + self._log_density(peak)
         kept = sizes > sizes.max() - _DEPTH
         log_s, w = log_s[kept], self._nodes(log_s[kept], peak[kept])
-        logs = self._height(w) - np.exp(self.q * (w + log_s[:, None]))
+        logs = self._log_density(w) - np.exp(self.q * (w + log_s[:, None]))
         logs += (np.log(w[:, 1] - w[:, 0]) + np.exp(g.log(log_s)))[:, None]
         log_mean = float(log_sum((self.log_shares[kept, None] + logs).ravel()))
         # Below 1e-25 a coordinate's part of A acts through its mean alone, at every rate.
         parts = np.exp(np.clip(self.log_single[kept, None] + self.power * w - log_mean, -58, 50))
         weights = np.exp(self.log_shares[kept, None] + logs - log_mean) / parts
         missing = -np.expm1(np.multiply.outer(parts, -_RATES, dtype=np.float32))
-        # Each atom adds count × −log(1 − chance), and `expected` is count × chance.
+        # Each point adds count × −log(1 − chance), and `expected` is count × chance.
         expected = np.einsum("an,anr->ar", weights.astype(np.float32), missing).astype(float)
         log_counts = self.log_shares[kept] - self.log_single[kept]
         chance = np.clip(expected * np.exp(-log_counts)[:, None], 1e-30, 1 - 1e-12)

@@ -16,7 +16,7 @@ import numpy as np
 
 from boundcalc.errors import ComputationError
 from boundcalc.expressions import sums, tail_bounds, tree
-from boundcalc.expressions.quadrature import Exceedance, Logs, Panel, Power, shifted
+from boundcalc.expressions.quadrature import Exceedance, Panel, Power
 from boundcalc.model.spectrum.listed import ListedSegment
 from boundcalc.model.spectrum.profiles import Constant, Formula, Listed
 from boundcalc.model.spectrum.segments import FlatSegment, FormulaSegment, Segment, square_sum
@@ -30,6 +30,7 @@ from boundcalc.numerics.numbers import (
     mp,
     real,
 )
+from boundcalc.numerics.quadrature import Logs, shifted
 
 NOTHING = -1e300  # the logarithm of 0
 _NO_VARIANCE = -700.0
@@ -179,13 +180,6 @@ def joined(parts: list[Points]) -> Points:
     return parts[0] if len(parts) == 1 else Points(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _rules(panel: Panel) -> Floats:
-    rules = np.zeros(len(panel.log_values))
-    if panel.fine_nodes:
-        rules[: panel.fine_nodes], rules[panel.fine_nodes :] = 1, -1
-    return rules
-
-
 def _arrays(units: Units, logs: Floats, squares: Floats, heads: int) -> Iterator[QuadraturePanel]:
     with np.errstate(divide="ignore"):
         energies = np.maximum(logs + np.log(squares), NOTHING)
@@ -198,9 +192,9 @@ def _arrays(units: Units, logs: Floats, squares: Floats, heads: int) -> Iterator
 
 
 def _listed(units: Units, segment: ListedSegment, head: bool, panel: Panel) -> QuadraturePanel:
-    nothing = np.full(len(panel.log_values), NOTHING)
+    logs = panel.points.log_weights, panel.points.log_values
     points = units.points(
-        panel.log_counts, panel.log_values, nothing, head=head, rules=_rules(panel)
+        *logs, np.full(len(logs[0]), NOTHING), head=head, rules=panel.points.rules
     )
     return QuadraturePanel(
         points, lambda: [_listed(units, segment, head, p) for p in segment.halves(panel)]
@@ -224,11 +218,11 @@ class _Formulas:
 
     def panel(self, first: Count, last: Count) -> QuadraturePanel:
         panel = sums.panel_of(self.variance.node, first, last)
-        energies: Logs = np.full(len(panel.log_values), NOTHING)
+        energies: Logs = np.full(len(panel.points.rules), NOTHING)
         if self.energy is not None:
-            energies = sums.panel_of(self.energy, first, last).log_values
-        logs = panel.log_counts, panel.log_values, energies
-        points = self.units.points(*logs, head=self.head, rules=_rules(panel))
+            energies = sums.panel_of(self.energy, first, last).points.log_values
+        logs = panel.points.log_weights, panel.points.log_values, energies
+        points = self.units.points(*logs, head=self.head, rules=panel.points.rules)
         node = self.variance.node
         return QuadraturePanel(
             points, lambda: [self.panel(p.first, p.last) for p in sums.cut_panel(node, panel)]

@@ -9,8 +9,8 @@ import numpy as np
 
 from boundcalc.errors import InputError
 from boundcalc.expressions import tree
+from boundcalc.expressions.enclosure import float_values
 from boundcalc.expressions.points import value_at
-from boundcalc.expressions.sums import quick_values
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Undefined
 from boundcalc.numerics.numbers import Count, Floats, Real, as_count, mp, short
@@ -83,7 +83,7 @@ class Formula:
         return f"i = {short(self.offset + place)}"
 
     def values(self, start: int, stop: int) -> Floats:
-        values, good = quick_values(self.node, np.arange(start + 1.0, stop + 1.0), 1e-290)
+        values, good = float_values(self.node, np.arange(start + 1.0, stop + 1.0), 1e-290)
         for place in np.flatnonzero(~good):
             values[place] = float(self.at(start + 1 + int(place)))
         return values
@@ -115,7 +115,17 @@ class Listed:
 
 Profile: TypeAlias = Constant | Formula | Listed
 Blocks: TypeAlias = list[tuple[Count, Profile]]
-NOTHING = Constant(mp.zero)
+ZERO = Constant(mp.zero)
+
+
+def as_array(blocks: Blocks) -> Floats:
+    if (size := sum(count for count, _ in blocks)) > MOST_EXPANDED:
+        raise InputError(
+            f"this needs Σ as an array, and its {short(size)} coordinates are more than "
+            f"the limit of {MOST_EXPANDED}"
+        )
+    parts = (profile.values(0, int(count)) for count, profile in blocks)
+    return np.concatenate([np.zeros(0), *parts])
 
 
 def listed_blocks(values: Floats, counts: Floats | None = None) -> Blocks:
@@ -178,7 +188,7 @@ def aligned(variances: Blocks, signal: Blocks) -> tuple[Stretch, ...]:
             f"the signal has {short(sum(signal_counts))} coordinates, "
             f"but the spectrum has only {short(sum(counts))}"
         )
-    signal, signal_counts = [*signal, (mp.inf, NOTHING)], [*signal_counts, mp.inf]
+    signal, signal_counts = [*signal, (mp.inf, ZERO)], [*signal_counts, mp.inf]
     stretches: list[Stretch] = []
     block = signal_block = 0
     done: list[Count] = []

@@ -7,65 +7,41 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions import sums, tail_bounds, tree
-from boundcalc.expressions.growth import CONSTANT
-from boundcalc.expressions.monotonicity import OrderUnknown, Piece, middle, monotone_pieces
-from boundcalc.expressions.quadrature import Panel, Power, Summand, shifted
+from boundcalc.expressions.monotonicity import MonotonePiece, OrderUnknown, middle, monotone_pieces
+from boundcalc.expressions.orders import ONE
+from boundcalc.expressions.quadrature import Panel, Power, Summand
 from boundcalc.model.spectrum.profiles import Constant, Formula, Listed, Profile, Stretch
 from boundcalc.numerics.intervals import Undefined, ends
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import (
-    Count,
-    Floats,
-    Real,
-    as_count,
-    high_precision,
-    log_float,
-    mp,
-    real,
-)
+from boundcalc.numerics.numbers import Count, Real, as_count, high_precision, log_float, mp, real
+from boundcalc.numerics.quadrature import WeightedPoints, shifted
 
-_BLOCK = 128
+Scales = Sequence[tuple[Fraction, Real]]  # pairs (p, s), each for a row of weights count·λ^p / s
 
 
-class Nodes(NamedTuple):
-    """Points that stand for many variances, by a fine rule and by a coarse one.
-
-    `log_ratio` is log(λ / largest). Each row of `log_weights` belongs to one (power, scale) that
-    was asked for, and holds log(count · λ^power / scale). `rule` is 1 for a point of the fine
-    rule alone, −1 for one of the coarse rule alone, and 0 for an exact point.
-    """
-
-    log_ratio: Floats
-    log_weights: Floats
-    rule: Floats
+def single_point(value: Real, sums: Sequence[Real], unit: Real, scales: Scales) -> WeightedPoints:
+    """One point for variances whose sums of λ^p are given, as in `Segment.points`."""
+    weights = [[log_float(part / scale)] for part, (_, scale) in zip(sums, scales, strict=True)]
+    return WeightedPoints.exact(np.array([log_float(value / unit)]), np.array(weights))
 
 
-Scales = Sequence[tuple[Fraction, Real]]
+def panel_points(panels: list[Panel], unit: Real, scales: Scales) -> list[WeightedPoints]:
+    """The panels' points in floats, as in `Segment.points`."""
+    log_unit = high_precision.log(unit)
+    rows = [(Power(power), high_precision.log(scale)) for power, scale in scales]
 
+    def rescaled(points: WeightedPoints) -> WeightedPoints:
+        logs = points.log_weights, points.log_values
+        weights = [shifted(power.log_terms(*logs), log_scale) for power, log_scale in rows]
+        return WeightedPoints(shifted(points.log_values, log_unit), np.array(weights), points.rules)
 
-def point_nodes(value: Real, totals: Sequence[Real], largest: Real, scales: Scales) -> Nodes:
-    weights = [[log_float(part / scale)] for part, (_, scale) in zip(totals, scales, strict=True)]
-    return Nodes(np.array([log_float(value / largest)]), np.array(weights), np.zeros(1))
-
-
-def panel_nodes(panels: list[Panel], largest: Real, scales: Scales) -> list[Nodes]:
-    origin = high_precision.log(largest)
-    summands = [(Power(power), high_precision.log(scale)) for power, scale in scales]
-    found = []
-    for panel in panels:
-        rule = np.zeros(len(panel.log_values))
-        if panel.fine_nodes:
-            rule[: panel.fine_nodes], rule[panel.fine_nodes :] = 1, -1
-        weights = [shifted(s.log_terms(panel.log_counts, panel.log_values), o) for s, o in summands]
-        found.append(Nodes(shifted(panel.log_values, origin), np.array(weights), rule))
-    return found
+    return [rescaled(panel.points) for panel in panels]
 
 
 def square_sum(signal: Profile, first: Count, last: Count) -> Measured:
@@ -84,23 +60,18 @@ class Segment(ABC):
     offset: Count  # coordinates before its stretch
 
     @abstractmethod
-    def largest(self, skip: Count) -> Real: ...
-
-    def log_largest(self, skip: Count) -> float:
-        """To about 12 digits, and quickly."""
-        return log_float(self.largest(skip))
-
-    def ratios(self, skips: Sequence[Count], unit: Real) -> list[float]:
-        """`largest` at each skip over the unit, to about 12 digits."""
-        return [float(self.largest(skip) / unit) for skip in skips]
+    def largest(self, skip: Count) -> Real:
+        """The largest variance that is left."""
 
     @abstractmethod
-    def power_sum(self, skip: Count, exponent: Fraction) -> Measured: ...
+    def power_sum(self, skip: Count, exponent: Fraction) -> Measured:
+        """Σ λ^exponent."""
 
     @abstractmethod
-    def nodes(
-        self, skip: Count, summands: Sequence[Summand], largest: Real, scales: Scales
-    ) -> list[Nodes]: ...
+    def points(
+        self, skip: Count, summands: Sequence[Summand], unit: Real, scales: Scales
+    ) -> list[WeightedPoints]:
+        """Points at λ / unit, accurate for those summands, with a row of weights for each scale."""
 
     @abstractmethod
     def signal_energy(self, skip: Count) -> Real:
@@ -130,13 +101,13 @@ class FlatSegment(Segment):
         total = term * (self.count - skip)
         return Measured(total, "the sum diverges" if total == mp.inf else "exact")
 
-    def nodes(
-        self, skip: Count, summands: Sequence[Summand], largest: Real, scales: Scales
-    ) -> list[Nodes]:
+    def points(
+        self, skip: Count, summands: Sequence[Summand], unit: Real, scales: Scales
+    ) -> list[WeightedPoints]:
         if self.count == mp.inf:
             raise sums.Diverges
         totals = [self.power_sum(skip, power).value for power, _ in scales]
-        return [point_nodes(self.value, totals, largest, scales)]
+        return [single_point(self.value, totals, unit, scales)]
 
     def signal_energy(self, skip: Count) -> Real:
         return self.value * self.signal_mass(skip)
@@ -146,13 +117,6 @@ class FlatSegment(Segment):
 
     def taken(self, skip: int) -> np.ndarray:
         return self.offset + np.arange(skip)
-
-
-@lru_cache(maxsize=4096)
-def _log_block(node: tree.Node, block: int) -> list[float]:
-    """The logarithms of consecutive values, with NaN for those that floats lose."""
-    values, good = sums.quick_values(node, float(block * _BLOCK) + np.arange(1.0, _BLOCK + 1))
-    return list(np.log(np.where(good & (values > 0), values, np.nan)).tolist())
 
 
 @dataclass(frozen=True)
@@ -170,8 +134,9 @@ class FormulaSegment(Segment):
     def _supremum(self) -> Real:
         """Of an infinite rising segment, which has no largest variance."""
         for start in tail_bounds.starts(2**64):
-            low, high = ends(tail_bounds.envelope(self.variance.node, start).times(CONSTANT))
-            if tail_bounds.envelope(self.variance.node, start).outgrows_reciprocal(CONSTANT):
+            envelope = tail_bounds.envelope(self.variance.node, start)
+            low, high = ends(envelope.times(ONE))
+            if envelope.outgrows_reciprocal(ONE):
                 return mp.inf
             if high - low < 1e-13 * low:
                 return mp.mpf(high)
@@ -183,24 +148,6 @@ class FormulaSegment(Segment):
         with self.variance.counting():
             return self.variance.at(self._range(skip)[self.rising])
 
-    def log_largest(self, skip: Count) -> float:
-        if isinstance(index := self._range(skip)[self.rising], int):
-            block, place = divmod(index - 1, _BLOCK)
-            if (log := _log_block(self.variance.node, block)[place]) == log:
-                return log
-        return log_float(FormulaSegment.largest(self, skip))
-
-    def ratios(self, skips: Sequence[Count], unit: Real) -> list[float]:
-        if self.rising or not 1e-100 < unit < 1e100:
-            return super().ratios(skips, unit)
-        values, good = sums.quick_values(self.variance.node, np.array(skips, dtype=float) + 1)
-        found: list[float] = (values / float(unit)).tolist()
-        for place in map(int, np.flatnonzero(~good)):
-            found[place] = float(self.largest(skips[place]) / unit)
-            if found[place] == 0:
-                return found[:place] + [0.0] * (len(found) - place)
-        return found
-
     def _sum(self, node: tree.Node, skip: Count, exponent: Fraction) -> Measured:
         return sums.power_sum(node, *self._range(skip), exponent)
 
@@ -208,16 +155,17 @@ class FormulaSegment(Segment):
         with self.variance.counting():
             return self._sum(self.variance.node, skip, exponent)
 
-    def nodes(
-        self, skip: Count, summands: Sequence[Summand], largest: Real, scales: Scales
-    ) -> list[Nodes]:
+    def points(
+        self, skip: Count, summands: Sequence[Summand], unit: Real, scales: Scales
+    ) -> list[WeightedPoints]:
         with self.variance.counting():
-            cover = sums.cover(self.variance.node, *self._range(skip), summands)
-        found = panel_nodes(cover.panels, largest, scales)
-        if cover.envelope and isinstance(summands[0], Power):
-            totals = [cover.beyond(power)[0] for power, _ in scales]
-            found.append(point_nodes(self.variance.at(cover.end), totals, largest, scales))
-        return found
+            partition = sums.partition(self.variance.node, *self._range(skip), *summands)
+        points = panel_points(partition.panels, unit, scales)
+        if partition.envelope and isinstance(summands[0], Power):
+            rest = [partition.beyond(power)[0] for power, _ in scales]
+            edge = self.variance.at(partition.envelope.start)
+            points.append(single_point(edge, rest, unit, scales))
+        return points
 
     @cached_property
     def _energy(self) -> tree.Node:
@@ -244,7 +192,7 @@ class Unordered(InputError):
     """A formula that could not be cut into a few monotone pieces."""
 
 
-def _first_negative(variance: Formula, piece: Piece) -> Count | None:
+def _first_negative(variance: Formula, piece: MonotonePiece) -> Count | None:
     """Where a monotone piece is first negative, if it ever is."""
     if variance.at(piece.first) < 0:
         return piece.first
@@ -268,7 +216,7 @@ def _first_negative(variance: Formula, piece: Piece) -> Count | None:
     return high
 
 
-def checked_pieces(variance: Formula, count: Count) -> tuple[Piece, ...]:
+def _checked_pieces(variance: Formula, count: Count) -> tuple[MonotonePiece, ...]:
     """The formula's monotone pieces, or an InputError if it is anywhere negative or undefined."""
     probes = [place for place in (1, 2, 3, 10, 10**3, 10**6, 10**30) if place < count]
     signs = {p: variance.at(p) for p in probes + ([count] if count != mp.inf else [])}
@@ -294,7 +242,7 @@ def formula_segments(stretch: Stretch, offset: Count) -> list[Segment]:
     assert isinstance(variance, Formula)
     segments: list[Segment] = []
     with variance.counting():
-        pieces = checked_pieces(variance, stretch.count)
+        pieces = _checked_pieces(variance, stretch.count)
     for piece in pieces:
         first, last = piece.first, piece.last
         # A monotone formula that is not constant can be zero only at an end.

@@ -7,11 +7,18 @@ from scipy import optimize, stats
 import boundcalc
 from boundcalc.geometry.base import OverBudget, Sampling
 from boundcalc.geometry.laws import excess
-from boundcalc.geometry.laws.excess import Clip, Ridge, SoftThreshold, order_for, sampled_quantile
+from boundcalc.geometry.laws.excess import (
+    ClippedDirections,
+    RidgeDirections,
+    ThresholdDirections,
+    order_for,
+    sampled_quantile,
+)
+from boundcalc.model.instance import Instance
 
 
 def tail(spectrum):
-    return boundcalc.problem(spectrum=spectrum, n=1).bind().spectrum.split(0)
+    return Instance(boundcalc.problem(spectrum=spectrum, n=1)).spectrum.split(0)
 
 
 def plain_psi(kind, scores, variances, q):
@@ -19,13 +26,15 @@ def plain_psi(kind, scores, variances, q):
     roots = np.sqrt(variances)
 
     def inverse_square(log_threshold):
-        if kind is SoftThreshold:
+        if kind is ThresholdDirections:
             v = np.maximum(roots * scores - math.exp(log_threshold), 0) / variances
-        elif kind is Ridge:
+        elif kind is RidgeDirections:
             v = roots * scores / (variances + math.exp(log_threshold))
         else:
             v = np.minimum(scores / roots, math.exp(log_threshold))
-        size = np.linalg.norm(v, {SoftThreshold: 1, Ridge: 2, Clip: np.inf}[kind])
+        size = np.linalg.norm(
+            v, {ThresholdDirections: 1, RidgeDirections: 2, ClippedDirections: np.inf}[kind]
+        )
         return (
             ((scores @ (roots * v)) ** 2 - q * variances @ v**2) / (q * size**2) if size else -1e9
         )
@@ -36,7 +45,7 @@ def plain_psi(kind, scores, variances, q):
     return (-best.fun) ** -0.5
 
 
-@pytest.mark.parametrize("kind", [SoftThreshold, Ridge, Clip])
+@pytest.mark.parametrize("kind", [ThresholdDirections, RidgeDirections, ClippedDirections])
 @pytest.mark.parametrize("spectrum", ["2: 1; 1500: 1/50", "400: i^-0.7"])
 def test_the_law_of_psi_and_its_bound(kind, spectrum):
     random, q, rest = np.random.default_rng(3), 30.0, tail(spectrum)
@@ -47,7 +56,7 @@ def test_the_law_of_psi_and_its_bound(kind, spectrum):
     ]
     directions = kind(rest, q, steps=600)
     sizes = directions.sizes()
-    quick = directions.psi(directions.scores(random, 2000, sizes), sizes)
+    quick = directions.psi(random, 2000, sizes)
     assert stats.ks_2samp(plain, quick).pvalue > 1e-3
     bound = float(sampled_quantile(kind, rest, q, math.log(0.1), Sampling(budget=10**7)).value)
     assert np.quantile(plain, 0.85) < bound < 1.1 * max(plain)
@@ -66,7 +75,7 @@ def test_the_order_statistic_is_the_last_safe_one(draws, level):
 
 
 def test_the_budget_that_is_named_is_enough():
-    arguments = SoftThreshold, tail("10^9: 1"), 100.0, math.log(0.01)
+    arguments = ThresholdDirections, tail("10^9: 1"), 100.0, math.log(0.01)
     with pytest.raises(OverBudget) as refusal:
         sampled_quantile(*arguments, Sampling(budget=1000))
     needed = float(str(refusal.value).split("--budget ")[1].split(",")[0])
@@ -82,12 +91,3 @@ def test_no_budget_is_suggested_for_draws_that_would_not_fit_in_memory():
     problem = boundcalc.problem(norm="l1", d=10**12, n=10**8)
     row = boundcalc.evaluate(problem, theorems="sharp-norm", budget=10**18).results[0]
     assert row.status == "failed" and "limit" in row.reason and "--budget" not in row.reason
-
-
-def test_leaving_out_small_draws_keeps_the_large_ones():
-    tail = boundcalc.problem(spectrum="inf: i^-2", n=1).bind().spectrum.split(1)
-    ridge = excess.Ridge(tail, 130.0, 200)
-    scores = ridge.scores(np.random.default_rng(0), 2000, sizes := ridge.sizes())
-    every = np.sort(ridge.psi(scores, sizes))
-    kept = np.sort(ridge.psi(scores, sizes, above=every[-21]))
-    assert len(kept) < 1000 and kept[-20:] == pytest.approx(every[-20:])

@@ -9,13 +9,14 @@ from scipy import integrate, special, stats
 import boundcalc
 from boundcalc.geometry.base import OverBudget, Sampling
 from boundcalc.geometry.laws.sampled import tail_masses
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.quantiles import LOWER, UPPER
 
 RUNS = 400
 
 
 def tail_of(stated, k=0):
-    return stated.bind(needs_n=False).spectrum.split(k)
+    return Instance(stated, needs_n=False).spectrum.split(k)
 
 
 def repeated(stated, *, failure, draws, k=0):

@@ -10,6 +10,7 @@ import boundcalc
 from boundcalc import CustomNorm, CustomSet, InputError
 from boundcalc.geometry.base import Sampling
 from boundcalc.geometry.norms.gauge import Gauge
+from boundcalc.model.instance import Instance
 
 BUDGET = 100_000
 EUCLIDEAN = {"dual": np.linalg.norm, "subgradient": lambda u: u / np.linalg.norm(u), "radius": 1}
@@ -78,7 +79,7 @@ def test_the_projection_bound_is_safe(name, rank, with_norm):
     stated = boundcalc.problem(
         norm=custom(name, norm=norm if with_norm else None), covariance=root @ root.T
     )
-    tail = stated.bind(needs_n=False).spectrum.split(1)
+    tail = Instance(stated, needs_n=False).spectrum.split(1)
     found = stated.body.measure(tail, Sampling(budget=12_000))
     chance = np.mean(lengths > float(found.projection_bound(math.log(0.2))))
     assert 0.02 * with_norm <= chance < 0.1

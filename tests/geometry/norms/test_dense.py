@@ -8,6 +8,7 @@ import pytest
 
 import boundcalc
 from boundcalc.geometry.base import Sampling
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.quantiles import LOWER, UPPER
 
 EXPONENTS = {"l1": 1, "l1.5": 1.5, "l3": 3, "linf": math.inf}
@@ -20,7 +21,7 @@ def covariance(d, rank, seed=0):
 
 def geometry(norm, matrix, k=0, **options):
     stated = boundcalc.problem(norm=norm, covariance=matrix)
-    tail = stated.bind(needs_n=False).spectrum.split(k)
+    tail = Instance(stated, needs_n=False).spectrum.split(k)
     return stated.body.measure(tail, Sampling(budget=10**7, **options))
 
 

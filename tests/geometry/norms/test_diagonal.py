@@ -9,6 +9,7 @@ from scipy import integrate, special, stats
 
 import boundcalc
 from boundcalc.geometry.base import Sampling
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.numbers import mp
 from boundcalc.numerics.quantiles import LOWER, UPPER
 
@@ -20,7 +21,7 @@ with (Path(__file__).parents[2] / "data" / "widths.csv").open() as file:
 
 def geometry(norm, spectrum=None, **options):
     problem = boundcalc.problem(norm=norm, spectrum=spectrum, n=1, **options)
-    return problem.body.measure(problem.bind().spectrum.split(0), Sampling())
+    return problem.body.measure(Instance(problem).spectrum.split(0), Sampling())
 
 
 def ratio(measured, expected):

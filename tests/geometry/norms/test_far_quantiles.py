@@ -1,4 +1,4 @@
-"""Quantiles at tiny levels, where a few hundred atoms must still stand for every variance."""
+"""Quantiles at tiny levels, where a few hundred points must still stand for every variance."""
 
 import math
 
@@ -8,8 +8,10 @@ from scipy import optimize, special
 
 import boundcalc
 from boundcalc.geometry.base import Sampling
-from boundcalc.model.spectrum.tail import Atoms, Tail
+from boundcalc.model.instance import Instance
+from boundcalc.model.spectrum.tail import Tail
 from boundcalc.numerics.numbers import log_float
+from boundcalc.numerics.quadrature import WeightedPoints
 from boundcalc.numerics.quantiles import LOWER, UPPER
 
 INDEX = np.arange(1.0, 30001)
@@ -26,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::boundcalc.InputWarning")
 def geometry(norm, formula, listed, split):
     given = {"eigenvalues": VARIANCES[formula]} if listed else {"spectrum": f"30000: {formula}"}
     problem = boundcalc.problem(norm=norm, n=10, **given)
-    return problem.body.measure(problem.bind().spectrum.split(split), Sampling())
+    return problem.body.measure(Instance(problem).spectrum.split(split), Sampling())
 
 
 def quantile_of_maximum(variances, level, side):
@@ -63,9 +65,9 @@ def test_other_bounds_are_no_tighter_than_on_every_coordinate(norm, formula, lis
     def every_coordinate(tail, summands, scales):
         logs = np.log(VARIANCES[formula][20_000:])
         weights = [float(power) * logs - log_float(scale) for power, scale in scales]
-        return Atoms(logs - logs[0], np.array(weights))
+        return WeightedPoints.exact(logs - logs[0], np.array(weights))
 
     compressed = quantiles()
-    monkeypatch.setattr(Tail, "_atoms", every_coordinate)
+    monkeypatch.setattr(Tail, "_points", every_coordinate)
     for found, plain in zip(compressed, quantiles(), strict=True):
         assert plain - 1e-9 * abs(plain) <= found <= plain + 0.01 * abs(plain)

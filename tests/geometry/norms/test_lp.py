@@ -11,12 +11,13 @@ import boundcalc
 from boundcalc.geometry.base import Sampling
 from boundcalc.geometry.norms.lp import DiagonalLp
 from boundcalc.geometry.norms.registry import find_norm
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.quantiles import LOWER, UPPER
 
 
 def geometry(norm, spectrum, k=0):
     stated = boundcalc.problem(norm=norm, spectrum=spectrum)
-    return stated.body.measure(stated.bind(needs_n=False).spectrum.split(k), Sampling())
+    return stated.body.measure(Instance(stated, needs_n=False).spectrum.split(k), Sampling())
 
 
 def simulated(p, variances, draws):
@@ -140,7 +141,9 @@ def test_theorem_4_near_p_2_rests_on_R_and_not_on_r():
 
 
 def test_the_signal_norm():
-    spectrum = boundcalc.problem(d="inf", signal="1: -2; inf: 1/i").bind(needs_n=False).spectrum
+    spectrum = Instance(
+        boundcalc.problem(d="inf", signal="1: -2; inf: 1/i"), needs_n=False
+    ).spectrum
     expected = (2**1.5 + special.zeta(1.5) - 1) ** (1 / 1.5)
     assert float(find_norm("l1.5").of_signal(spectrum)) == pytest.approx(expected, rel=1e-11)
 
