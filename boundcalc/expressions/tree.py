@@ -1,11 +1,13 @@
 """Expression trees. Building one folds exact arithmetic, but never a power too large to hold."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import sympy
+
+from boundcalc.numerics.numbers import Real
 
 _MOST_EXACT_BITS = 8192
 
@@ -16,7 +18,7 @@ class Node:
 
     op: str
     args: tuple["Node", ...] = ()
-    leaf: Any = None
+    leaf: Any = None  # a name's text, or a number's Fraction or mpmath value
     names: frozenset[str] = field(init=False, compare=False, repr=False)
     size: int = field(init=False, compare=False, repr=False)
     depth: int = field(init=False, compare=False, repr=False)
@@ -32,7 +34,7 @@ class Node:
     def __hash__(self) -> int:
         return self._hash
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Node, (self.op, self.args, self.leaf)  # hashes of strings differ between processes
 
     @property
@@ -41,7 +43,7 @@ class Node:
         return self.leaf if isinstance(self.leaf, Fraction) else None
 
 
-def number(value: Any) -> Node:
+def number(value: Fraction | Real) -> Node:
     """A leaf for an int, a Fraction or an mpmath number."""
     return Node("number", leaf=Fraction(value) if isinstance(value, int) else value)
 
@@ -93,8 +95,8 @@ def divide(left: Node, right: Node) -> Node:
 
 
 def _exact_power(base: Fraction, exponent: Fraction) -> Fraction | None:
-    if base == 1:
-        return base
+    if base == 1 or (base == -1 and exponent.denominator == 1):
+        return base ** (exponent.numerator % 2)
     if (base == 0 and exponent < 0) or bits(base) * abs(exponent) > _MOST_EXACT_BITS:
         return None
     if exponent.denominator > 1:
@@ -130,7 +132,13 @@ def log(node: Node) -> Node:
     return ZERO if node == ONE else Node("log", (node,))
 
 
-_BUILDERS: dict[str, Any] = {"add": add, "mul": mul, "pow": power, "exp": exp, "log": log}
+_BUILDERS: dict[str, Callable[..., Node]] = {
+    "add": add,
+    "mul": mul,
+    "pow": power,
+    "exp": exp,
+    "log": log,
+}
 
 
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
@@ -153,20 +161,39 @@ def as_exponential(node: Node) -> Node:
 
 
 def _is_whole(node: Node) -> bool:
-    if node.op in ("add", "mul"):
+    """Whether the tree is a polynomial in i with whole coefficients."""
+    if node.op == "pow" and (exponent := node.args[1].exact) is not None and exponent < 0:
+        return False
+    if node.op in ("add", "mul") or (node.op == "pow" and not node.args[1].names):
         return all(map(_is_whole, node.args))
     return node == INDEX or (node.exact is not None and node.exact.denominator == 1)
 
 
+def _negated(node: Node) -> Node | None:
+    """−node, if the tree is written with a minus sign in front."""
+    if node.op == "mul" and (first := _negated(node.args[0])):
+        return mul(first, node.args[1])
+    return number(-node.exact) if node.exact is not None and node.exact < 0 else None
+
+
+def with_parity(node: Node, parity: int) -> Node:
+    """A tree that equals this one at every even i (0) or odd i (1), with signs such as (−1)^i
+    worked out. Unlike this one, it may have values between whole i."""
+    if not node.names or not node.args:
+        return node
+    args = [with_parity(arg, parity) for arg in node.args]
+    if node.op == "pow" and args[1].names and _is_whole(args[1]) and (base := _negated(args[0])):
+        sign = power(MINUS_ONE, substitute(args[1], {"i": number(parity)}))
+        return mul(sign, with_parity(power(base, args[1]), parity))
+    return node if tuple(args) == node.args else _BUILDERS[node.op](*args)
+
+
 def unsigned(node: Node) -> Node:
-    """A tree of the same size at every whole i, without alternating factors such as (−1)^i."""
+    """A tree of the same magnitude at every whole i, without factors such as (−1)^i."""
     if node.op == "mul":
         return mul(*map(unsigned, node.args))
     if node.op == "pow" and _is_whole(node.args[1]):
-        base = node.args[0]
-        return power(
-            unsigned(base) if base.exact is None else number(abs(base.exact)), node.args[1]
-        )
+        return power(unsigned(_negated(node.args[0]) or node.args[0]), node.args[1])
     return node
 
 

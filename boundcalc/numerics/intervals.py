@@ -5,7 +5,7 @@ from typing import Protocol
 
 from mpmath.ctx_iv import MPIntervalContext
 
-from boundcalc.numerics.numbers import Real, high_precision
+from boundcalc.numerics.numbers import EXACT_COUNT, Real, high_precision
 from boundcalc.numerics.work import spend
 
 _EXP_LIMIT = 1e300  # beyond it, exp is bounded and not computed
@@ -83,6 +83,9 @@ def power_interval(base: Interval, exponent: Interval) -> Interval:
     if least == most and high_precision.isint(least) and abs(least) < 2**32:
         whole = base ** int(abs(least))
         return 1 / whole if least < 0 else whole
+    if high < 0 and least == most and high_precision.isint(least) and abs(least) <= EXACT_COUNT:
+        return power_interval(-base, exponent) * (-1 if int(least) % 2 else 1)
     if low < 0:
-        raise Undefined("raises a negative number to a power that is fractional or too large")
+        reason = "fractional" if abs(least) <= EXACT_COUNT else "too large to be told odd or even"
+        raise Undefined(f"raises a negative number to a power that is {reason}")
     return exp_interval(exponent * log_interval(base))

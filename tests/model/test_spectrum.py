@@ -46,6 +46,13 @@ def trace(text, k=0):
         ("exp(10^6): exp(-i) + exp(-10^6)", 0, 1 + 1 / (math.e - 1)),
         ("1: 1; exp(10^60): exp(-10^60)", 0, 2),
         ("exp(100): 0; 10: exp(100)/i", 0, 10),
+        ("inf: (2+(-1)^i)/i^2", 0, math.pi**2 / 4),
+        ("inf: (2+(-1)^i)/i^2", 2, math.pi**2 / 4 - 1 - 3 / 4),
+        ("3: 0; inf: (1-(-1)^(i^2+1))/i^2", 0, math.pi**2 / 12 - 1 / 2),
+        ("inf: 2^-i + (-1/3)^i", 0, 3 / 4),
+        ("inf: exp(-i) + (-1/pi)^i", 0, 1 / (math.e - 1) - 1 / (math.pi + 1)),
+        ("inf: 1/(-(-pi))^i", 0, 1 / (math.pi - 1)),
+        ("10^9 + 1: 2 + (-1)^i", 10**8, 2 * 10**9 + 1 - 3 * 10**8),
     ],
 )
 def test_traces_against_closed_forms(text, k, expected):
@@ -108,7 +115,9 @@ def test_convergence_that_cannot_be_told_is_a_failure():
         ("inf: 1/i - exp(-1000)", "negative at i = 1.97"),
         ("10^9: (i - 10^5)^2 - 1/2", "negative at i = 100000"),
         ("10^9: 1/(i - 77)^2", "divides by zero"),
-        ("10^9: 1 + (-1)^i", "could not establish where"),
+        ("inf: (1 + 2*(-1)^(i+1))/i^2", "negative at i = 2"),
+        ("10^9: 1 + (-1)^(i*(i+1)/2)", "could not establish where"),
+        ("100: 2 + (-1)^(i/2)", "power that is fractional at i = 1"),
         ("-1: 1", "count '-1' is negative"),
         ("1/2: 1", "no coordinates"),
         ("i: 1", "cannot use i"),
@@ -194,6 +203,25 @@ def test_scales_that_floats_would_lose_are_refused(options):
 def test_an_infinite_signal():
     found = spectrum("2: 1; inf: i^-2", signal="inf: 1/i")
     assert float(found.signal_energy) == pytest.approx(math.pi**4 / 90 + 1 / 4 - 1 / 16, rel=1e-11)
+
+
+def test_an_alternating_signal():
+    squares = 5 * math.pi**2 / 6 - 4 * math.pi**2 / 12  # Σ (5 + 4(−1)^i)/i²
+    for variance, energy in (("2", 2 * squares), ("i^-2", (5 - 4 * 7 / 8) * math.pi**4 / 90)):
+        whole = spectrum(f"inf: {variance}", signal="inf: (2+(-1)^i)/i")
+        assert float(whole.signal_energy) == pytest.approx(energy, rel=1e-11)
+        assert float(whole.signal_squares.power_sum(1)) == pytest.approx(squares, rel=1e-11)
+
+
+@pytest.mark.parametrize("norm", ["l1", "l2"])
+def test_an_alternating_formula_predicts_as_its_values_do(norm):
+    i = np.arange(1.0, 302)
+    listed = {"eigenvalues": (2 + (-1) ** i) / i, "signal": (1 - (-1) ** i) / i}
+    typed = {"spectrum": "301: (2+(-1)^i)/i", "signal": "301: (1-(-1)^i)/i"}
+    risks = [
+        boundcalc.predict(boundcalc.problem(norm=norm, n=30, **p)).risk for p in (listed, typed)
+    ]
+    assert risks[1] == pytest.approx(risks[0], rel=1e-8)
 
 
 def test_many_listed_values_agree_with_plain_sums():

@@ -13,7 +13,7 @@ def unit_vector(size: int, place: int | np.integer) -> Floats:
     return np.eye(1, size, int(place))[0]
 
 
-class Factor:
+class CovarianceFactor:
     """F with FFᵀ = Σ₂, so that Fg has the law of Σ₂^½H. Vectors are rows.
 
     F has a column for each column of Σ's factor, and those that the split took are zero. So the
@@ -69,7 +69,7 @@ class Factor:
         return self.variances
 
 
-class DenseFactor(Factor):
+class DenseFactor(CovarianceFactor):
     def __init__(self, tail: Tail, basis: Floats) -> None:
         super().__init__(tail)
         self.basis = basis
@@ -92,6 +92,10 @@ class DenseFactor(Factor):
         return np.einsum("ij,ij,j->i", self.basis, self.basis, self.variances)
 
 
-def factor_of(tail: Tail) -> Factor:
+def factor_of(tail: Tail) -> CovarianceFactor:
     whole = tail.spectrum
-    return DenseFactor(tail, whole.basis) if isinstance(whole, DenseSpectrum) else Factor(tail)
+    return (
+        DenseFactor(tail, whole.basis)
+        if isinstance(whole, DenseSpectrum)
+        else CovarianceFactor(tail)
+    )

@@ -13,7 +13,7 @@ import numpy as np
 
 from boundcalc.errors import InputError
 from boundcalc.geometry.base import Body, Feature, Geometry, Norm, Sampling
-from boundcalc.geometry.laws.factor import Factor, unit_vector
+from boundcalc.geometry.laws.factor import CovarianceFactor, unit_vector
 from boundcalc.geometry.laws.sampled import SampledBall, SampledGeometry, measured
 from boundcalc.geometry.norms.gauge import Gauge
 from boundcalc.model.spectrum.profiles import MOST_EXPANDED
@@ -35,7 +35,7 @@ def _differ(left: float, right: float) -> bool:
     return abs(left - right) > _TOLERANCE * max(abs(left), abs(right))
 
 
-def _starts(factor: Factor) -> list[Floats]:
+def _starts(factor: CovarianceFactor) -> list[Floats]:
     """Values of H from which to look for a w that is longer than the radius allows."""
     others = np.random.default_rng(0).standard_normal((3, factor.columns))
     return [unit_vector(factor.columns, factor.variances.argmax()), *others]
@@ -72,7 +72,7 @@ class _Oracles:
             raise self.fault(f"{role} must give one finite number, and gave {shown}")
         return float(value.item())
 
-    def radius(self, factor: Factor) -> Measured:
+    def radius(self, factor: CovarianceFactor) -> Measured:
         if not callable(self._radius):
             value = self._radius * float(factor.deviations.max())
             return measured(value, "upper bound: the given Euclidean radius × √(largest variance)")

@@ -10,7 +10,7 @@ import numpy as np
 from boundcalc.errors import InputError
 from boundcalc.expressions.enclosure import float_values
 from boundcalc.expressions.quadrature import Panel, Power, Summand, panel_sum, refined
-from boundcalc.model.spectrum.profiles import Formula, Stretch
+from boundcalc.model.spectrum.profiles import Stretch, Varying
 from boundcalc.model.spectrum.segments import Scales, Segment, panel_points
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Count, Floats, Real, log_float, mp
@@ -23,7 +23,7 @@ _CHUNK = 2**15  # the most variances in a panel
 def _log_variances(stretch: Stretch) -> Floats:
     variance = stretch.variance
     with np.errstate(divide="ignore", invalid="ignore"):
-        if not isinstance(variance, Formula):
+        if not isinstance(variance, Varying):
             return np.log(variance.values(0, int(stretch.count)))
         values, good = float_values(variance.node, np.arange(1.0, stretch.count + 1))
         logs = np.log(values)
@@ -58,6 +58,7 @@ class ListedSegment(Segment):
     """`logs` has the logarithms of its variances, largest first, and `squares` their w², if any."""
 
     count: int
+    stride = 1
 
     def __init__(self, stretch: Stretch, offset: Count) -> None:
         logs = _log_variances(stretch)
@@ -100,7 +101,7 @@ class ListedSegment(Segment):
     def largest(self, skip: Count) -> Real:
         # Not from the logarithms, whose rounding would break a tie with another block.
         place = int(self._order[int(skip)])
-        if isinstance(self._variance, Formula):
+        if isinstance(self._variance, Varying):
             return self._variance.at(place + 1)
         return mp.mpf(float(self._variance.values(place, place + 1)[0]))
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from boundcalc.errors import InputError
 from boundcalc.model.spectrum.listed import ListedSegment
-from boundcalc.model.spectrum.profiles import Constant, Formula, Listed, Stretch, as_array
+from boundcalc.model.spectrum.profiles import Constant, Listed, Stretch, Varying, as_array
 from boundcalc.model.spectrum.segments import FlatSegment, Segment, Unordered, formula_segments
 from boundcalc.numerics.numbers import Count, Floats, Real, as_count, short
 
@@ -15,9 +15,8 @@ _MOST_SORTED = 10_000  # a formula with no provable order is listed and sorted, 
 def _segments(stretch: Stretch, offset: Count) -> list[Segment]:
     variance = stretch.variance
     if isinstance(variance, Constant):
-        value = variance.constant
-        return [FlatSegment(stretch.count, offset, value, stretch.signal)] if value else []
-    if isinstance(variance, Formula) and not isinstance(stretch.signal, Listed):
+        return formula_segments(stretch, offset)
+    if isinstance(variance, Varying) and not isinstance(stretch.signal, Listed):
         try:
             return formula_segments(stretch, offset)
         except Unordered:

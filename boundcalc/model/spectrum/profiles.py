@@ -13,10 +13,11 @@ from boundcalc.expressions.enclosure import float_values
 from boundcalc.expressions.points import value_at
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Undefined
-from boundcalc.numerics.numbers import Count, Floats, Real, as_count, mp, short
+from boundcalc.numerics.numbers import EXACT_COUNT, Count, Floats, Real, as_count, mp, short
 from boundcalc.numerics.work import Work
 
-MOST_EXPANDED = 20_000_000
+MOST_EXPANDED = 20_000_000  # coordinates in an array
+_FEW = 64  # so few coordinates are summed term by term
 
 
 def fits_arrays(size: Real) -> bool:
@@ -43,6 +44,9 @@ class Constant:
     def part(self, skip: Count, count: Count) -> "Constant":
         return self
 
+    def every_other(self, first: int) -> "Constant":
+        return self
+
     def values(self, start: int, stop: int) -> Floats:
         """The values at the places start … stop − 1, counted from 0 as in a slice."""
         return np.full(stop - start, float(self.constant))
@@ -52,22 +56,36 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Formula:
-    """`whole` is in the whole vector's i, and `offset` coordinates come before these."""
+class Varying:
+    """A formula in the i of the whole vector. Place j here is i = offset + stride·j."""
 
-    whole: Node
+    formula: Node
     offset: Count
     description: str
+    stride: int = 1
     work: Work = field(default_factory=Work, compare=False)  # shared with its parts and its square
     constant = None
 
     @cached_property
     def node(self) -> Node:
-        """The tree in an i that starts at 1 here."""
-        return tree.substitute(self.whole, {"i": tree.add(tree.number(self.offset), tree.INDEX)})
+        """The formula with the place for its i."""
+        step = tree.mul(tree.number(self.stride), tree.INDEX)
+        return tree.substitute(self.formula, {"i": tree.add(tree.number(self.offset), step)})
 
-    def part(self, skip: Count, count: Count) -> "Formula":
-        return replace(self, offset=as_count(self.offset + skip))
+    def part(self, skip: Count, count: Count) -> "Varying":
+        return replace(self, offset=as_count(self.offset + self.stride * skip))
+
+    @property
+    def alternates(self) -> bool:
+        """Whether it has a sign such as (−1)^i, at places whose parity is known."""
+        return isinstance(self.offset, int) and tree.with_parity(self.formula, 0) != self.formula
+
+    def every_other(self, first: int) -> "Varying":
+        """The places first, first + 2, …, on which such signs are constant."""
+        formula = self.formula
+        if self.alternates:
+            formula = tree.with_parity(formula, int(self.offset + first) % 2)
+        return replace(self, formula=formula, offset=self.offset + first - 2, stride=2)
 
     def counting(self) -> AbstractContextManager[None]:
         """Work done inside counts towards this formula's limit."""
@@ -80,7 +98,7 @@ class Formula:
             raise InputError(f"{self.description} {cause} at {self.where(place)}") from None
 
     def where(self, place: Count) -> str:
-        return f"i = {short(self.offset + place)}"
+        return f"i = {short(self.offset + self.stride * place)}"
 
     def values(self, start: int, stop: int) -> Floats:
         values, good = float_values(self.node, np.arange(start + 1.0, stop + 1.0), 1e-290)
@@ -88,12 +106,8 @@ class Formula:
             values[place] = float(self.at(start + 1 + int(place)))
         return values
 
-    def squared(self) -> "Formula":
-        return self._square
-
-    @cached_property
-    def _square(self) -> "Formula":
-        return replace(self, whole=tree.power(tree.unsigned(self.whole), tree.number(2)))
+    def squared(self) -> "Varying":
+        return replace(self, formula=tree.power(tree.unsigned(self.formula), tree.number(2)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +127,8 @@ class Listed:
         return Listed(self.array**2)
 
 
-Profile: TypeAlias = Constant | Formula | Listed
+Formula = Varying
+Profile: TypeAlias = Constant | Varying | Listed
 Blocks: TypeAlias = list[tuple[Count, Profile]]
 ZERO = Constant(mp.zero)
 
@@ -129,7 +144,7 @@ def as_array(blocks: Blocks) -> Floats:
 
 
 def listed_blocks(values: Floats, counts: Floats | None = None) -> Blocks:
-    """Blocks for values from an array. Its longest stretches of equal values become flat."""
+    """Blocks for values from an array. Its longest runs of equal values become flat."""
     starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     if counts is None:
         lengths = np.diff(np.append(starts, len(values))).astype(float)
@@ -137,6 +152,7 @@ def listed_blocks(values: Floats, counts: Floats | None = None) -> Blocks:
         lengths = np.add.reduceat(counts, starts)
     values = values[starts]
     flat = lengths > 0
+    # Each flat block costs time at every split, so only the eight longest runs and huge ones are.
     if len(values) > 8:
         flat = lengths > min(1e5, max(16, np.partition(lengths, -9)[-9]))
     if lengths[~flat].sum() > MOST_EXPANDED:
@@ -165,6 +181,25 @@ class Stretch:
 
     def part(self, skip: Count, count: Count) -> "Stretch":
         return Stretch(count, self.variance.part(skip, count), self.signal.part(skip, count))
+
+    def by_parity(self) -> list["Stretch"]:
+        """Its odd places and its even places, if a sign such as (−1)^i matters, and else nothing.
+
+        Gauss rules need values between whole i, which only these two halves have.
+        """
+        variance, signal = self.variance, self.signal
+        if self.count <= _FEW or isinstance(variance, Listed) or isinstance(signal, Listed):
+            return []
+        if not any(isinstance(p, Varying) and p.alternates for p in (variance, signal.squared())):
+            return []
+        counts = [
+            (self.count + extra) // 2 if self.count <= EXACT_COUNT else as_count(self.count / 2)
+            for extra in (1, 0)
+        ]
+        return [
+            Stretch(count, variance.every_other(first), signal.every_other(first))
+            for first, count in enumerate(counts, 1)
+        ]
 
 
 def _difference(plus: list[Count], minus: list[Count]) -> Count:

@@ -16,9 +16,9 @@ from boundcalc.expressions import sums, tail_bounds, tree
 from boundcalc.expressions.monotonicity import MonotonePiece, OrderUnknown, middle, monotone_pieces
 from boundcalc.expressions.orders import ONE
 from boundcalc.expressions.quadrature import Panel, Power, Summand
-from boundcalc.model.spectrum.profiles import Constant, Formula, Listed, Profile, Stretch
+from boundcalc.model.spectrum.profiles import ZERO, Constant, Listed, Profile, Stretch, Varying
 from boundcalc.numerics.intervals import Undefined, ends
-from boundcalc.numerics.measured import Measured
+from boundcalc.numerics.measured import Measured, total
 from boundcalc.numerics.numbers import Count, Real, as_count, high_precision, log_float, mp, real
 from boundcalc.numerics.quadrature import WeightedPoints, shifted
 
@@ -45,19 +45,22 @@ def panel_points(panels: list[Panel], unit: Real, scales: Scales) -> list[Weight
 
 
 def square_sum(signal: Profile, first: Count, last: Count) -> Measured:
-    if isinstance(signal, Formula):
-        with signal.counting():
-            return sums.power_sum(signal.squared().node, first, last, Fraction(1))
+    """Σ w² over the places first … last."""
     if isinstance(signal, Listed):
         return Measured(mp.mpf(float(np.sum(signal.array[first - 1 : last] ** 2))), "exact")
-    return Measured(
-        signal.constant**2 * (last - first + 1) if signal.constant else mp.zero, "exact"
-    )
+    count = as_count(last - first + 1)
+    if isinstance(signal, Constant):
+        return Measured(signal.constant**2 * count if signal.constant else mp.zero, "exact")
+    if halves := Stretch(count, ZERO, signal.part(first - 1, count)).by_parity():
+        return total([square_sum(half.signal, 1, half.count) for half in halves])
+    with signal.counting():
+        return sums.power_sum(signal.squared().node, first, last, Fraction(1))
 
 
 class Segment(ABC):
     count: Count
-    offset: Count  # coordinates before its stretch
+    offset: Count  # coordinates before its first
+    stride: int  # 2 if it holds every other coordinate
 
     @abstractmethod
     def largest(self, skip: Count) -> Real:
@@ -81,15 +84,18 @@ class Segment(ABC):
     def signal_mass(self, skip: Count) -> Real:
         """Σ w²."""
 
-    @abstractmethod
     def taken(self, skip: int) -> np.ndarray:
         """The places of the `skip` largest in the whole vector, from 0."""
+        return self.offset + self.stride * np.arange(skip)
 
 
 @dataclass(frozen=True)
 class FlatSegment(Segment):
+    """Equal variances."""
+
     count: Count
     offset: Count
+    stride: int
     value: Real
     signal: Profile
 
@@ -98,8 +104,8 @@ class FlatSegment(Segment):
 
     def power_sum(self, skip: Count, exponent: Fraction) -> Measured:
         term = self.value if exponent == 1 else self.value ** real(exponent)
-        total = term * (self.count - skip)
-        return Measured(total, "the sum diverges" if total == mp.inf else "exact")
+        value = term * (self.count - skip)
+        return Measured(value, "the sum diverges" if value == mp.inf else "exact")
 
     def points(
         self, skip: Count, summands: Sequence[Summand], unit: Real, scales: Scales
@@ -115,19 +121,20 @@ class FlatSegment(Segment):
     def signal_mass(self, skip: Count) -> Real:
         return square_sum(self.signal, skip + 1, self.count).value
 
-    def taken(self, skip: int) -> np.ndarray:
-        return self.offset + np.arange(skip)
-
 
 @dataclass(frozen=True)
 class FormulaSegment(Segment):
+    """Variances from a formula that is proved to fall, or to rise, along them."""
+
     count: Count
     offset: Count
-    variance: Formula
-    signal: Constant | Formula
+    stride: int
+    variance: Varying
+    signal: Constant | Varying
     rising: bool
 
     def _range(self, skip: Count) -> tuple[Count, Count]:
+        """The first and last places that are left."""
         return (1, as_count(self.count - skip)) if self.rising else (skip + 1, self.count)
 
     @cached_property
@@ -148,12 +155,9 @@ class FormulaSegment(Segment):
         with self.variance.counting():
             return self.variance.at(self._range(skip)[self.rising])
 
-    def _sum(self, node: tree.Node, skip: Count, exponent: Fraction) -> Measured:
-        return sums.power_sum(node, *self._range(skip), exponent)
-
     def power_sum(self, skip: Count, exponent: Fraction) -> Measured:
         with self.variance.counting():
-            return self._sum(self.variance.node, skip, exponent)
+            return sums.power_sum(self.variance.node, *self._range(skip), exponent)
 
     def points(
         self, skip: Count, summands: Sequence[Summand], unit: Real, scales: Scales
@@ -167,32 +171,26 @@ class FormulaSegment(Segment):
             points.append(single_point(edge, rest, unit, scales))
         return points
 
-    @cached_property
-    def _energy(self) -> tree.Node:
-        return tree.mul(self.variance.node, self.signal.squared().node)
-
     def signal_energy(self, skip: Count) -> Real:
-        if (level := self.signal.constant) is not None:
+        if isinstance(self.signal, Constant):
+            level = self.signal.constant
             return level**2 * self.power_sum(skip, Fraction(1)).value if level else mp.zero
-        assert isinstance(self.signal, Formula)
+        energy = tree.mul(self.variance.node, self.signal.squared().node)
         with self.signal.counting():
-            return self._sum(self._energy, skip, Fraction(1)).value
+            return sums.power_sum(energy, *self._range(skip), Fraction(1)).value
 
     def signal_mass(self, skip: Count) -> Real:
-        if isinstance(self.signal, Constant):
-            return square_sum(self.signal, *self._range(skip)).value
-        with self.signal.counting():
-            return self._sum(self.signal.squared().node, skip, Fraction(1)).value
+        return square_sum(self.signal, *self._range(skip)).value
 
     def taken(self, skip: int) -> np.ndarray:
-        return self.offset + np.arange(skip) + (self.count - skip if self.rising else 0)
+        return super().taken(skip) + (self.stride * (self.count - skip) if self.rising else 0)
 
 
 class Unordered(InputError):
     """A formula that could not be cut into a few monotone pieces."""
 
 
-def _first_negative(variance: Formula, piece: MonotonePiece) -> Count | None:
+def _first_negative(variance: Varying, piece: MonotonePiece) -> Count | None:
     """Where a monotone piece is first negative, if it ever is."""
     if variance.at(piece.first) < 0:
         return piece.first
@@ -216,7 +214,7 @@ def _first_negative(variance: Formula, piece: MonotonePiece) -> Count | None:
     return high
 
 
-def _checked_pieces(variance: Formula, count: Count) -> tuple[MonotonePiece, ...]:
+def _checked_pieces(variance: Varying, count: Count) -> tuple[MonotonePiece, ...]:
     """The formula's monotone pieces, or an InputError if it is anywhere negative or undefined."""
     probes = [place for place in (1, 2, 3, 10, 10**3, 10**6, 10**30) if place < count]
     signs = {p: variance.at(p) for p in probes + ([count] if count != mp.inf else [])}
@@ -237,9 +235,16 @@ def _checked_pieces(variance: Formula, count: Count) -> tuple[MonotonePiece, ...
     return pieces
 
 
-def formula_segments(stretch: Stretch, offset: Count) -> list[Segment]:
+def formula_segments(stretch: Stretch, offset: Count, stride: int = 1) -> list[Segment]:
+    """The segments of a stretch whose variance is not from an array, or `Unordered`."""
+    if halves := stretch.by_parity():
+        odd, even = halves
+        return formula_segments(odd, offset, 2) + formula_segments(even, offset + 1, 2)
     variance = stretch.variance
-    assert isinstance(variance, Formula)
+    if isinstance(variance, Constant):
+        value = variance.constant
+        return [FlatSegment(stretch.count, offset, stride, value, stretch.signal)] if value else []
+    assert isinstance(variance, Varying)
     segments: list[Segment] = []
     with variance.counting():
         pieces = _checked_pieces(variance, stretch.count)
@@ -255,11 +260,12 @@ def formula_segments(stretch: Stretch, offset: Count) -> list[Segment]:
             last -= 1
         if first > last or first == mp.inf:
             continue
-        part, start = stretch.part(first - 1, as_count(last - first + 1)), offset + first - 1
+        part = stretch.part(first - 1, as_count(last - first + 1))
+        place = part.count, offset + stride * (first - 1), stride
         if piece.direction == 0 or piece.first == piece.last:
-            segments.append(FlatSegment(part.count, start, head, part.signal))
+            segments.append(FlatSegment(*place, head, part.signal))
         else:
-            assert isinstance(part.variance, Formula) and not isinstance(part.signal, Listed)
+            assert isinstance(part.variance, Varying) and not isinstance(part.signal, Listed)
             rising = piece.direction > 0
-            segments.append(FormulaSegment(part.count, start, part.variance, part.signal, rising))
+            segments.append(FormulaSegment(*place, part.variance, part.signal, rising))
     return segments

@@ -9,10 +9,10 @@ from boundcalc.model.spectrum.profiles import (
     ZERO,
     Blocks,
     Constant,
-    Formula,
     Listed,
     Profile,
     Stretch,
+    Varying,
     aligned,
     as_array,
     check_fits_arrays,
@@ -103,7 +103,7 @@ def spectrum_of(variances: Blocks, signal: Blocks) -> Spectrum:
         _shared_spectrum.cache_clear()
     for stretch in spectrum.stretches:
         for profile in (stretch.variance, stretch.signal):
-            if isinstance(profile, Formula):
+            if isinstance(profile, Varying):
                 profile.work.steps = 0  # the limit on work applies to each problem afresh
     return spectrum
 
