@@ -49,7 +49,7 @@ class GeometryCache:
         self._geometries: dict[tuple[Tail, bool], Geometry] = {}
 
     def geometry(self, tail: Tail, *, pilot: bool = False) -> Geometry:
-        tail, pilot = tail.sketch if pilot else tail, pilot and self.is_sampled
+        pilot = pilot and self.is_sampled
         if (tail, pilot) not in self._geometries:
             sampling = dataclasses.replace(self._sampling, pilot=True) if pilot else self._sampling
             measure = _kept if self._may_keep else type(self.body).measure

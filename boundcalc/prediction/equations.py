@@ -88,10 +88,14 @@ class Equations:
         )
         return self.least_scale if log_scale is None else log_scale
 
-    def level_at(self, sums: Sums, log_scale: float, start: float) -> float | None:
-        """The log κ that solves the second equation, if there is one."""
+    def level_at(self, sums: Sums, log_scale: float, start: float, tilt: float) -> float | None:
+        """The log κ that solves the second equation with log τ = `log_scale` + `tilt`·log κ."""
+
+        def gap(log_level: float) -> float:
+            return self.risk_gap(sums, log_scale + tilt * log_level, log_level)
+
         least, most, _ = self._level_range(sums)
-        return root(lambda x: self.risk_gap(sums, log_scale, x), start, 0, least, most, 1e-12)
+        return root(gap, start, 0, least, most, 1e-12)
 
     def solve(self, sums: Sums, start: Root) -> Root:
         scales = {start.log_level: start.log_scale}
@@ -172,7 +176,7 @@ class RidgeEquations(Equations):
         _, log_margin, lost_signal = self.log_parts(sums, log_scale, log_unfitted)
         return float(np.logaddexp(2 * self.log_noise, lost_signal) - log_margin) / 2
 
-    def level_at(self, sums: Sums, log_scale: float, start: float) -> float:
+    def level_at(self, sums: Sums, log_scale: float, start: float, tilt: float) -> float:
         unfitted = self.unfitted(sums, log_scale, start)
         return self._level(sums, log_scale, math.log(unfitted) if unfitted > 0 else -math.inf)
 

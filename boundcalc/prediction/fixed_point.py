@@ -91,8 +91,10 @@ class FixedPoint:
             return upper - lower
 
         with np.errstate(all="ignore"):
-            # E I is known to about 14 digits, so it must move with τ for floats to find τ.
-            if not (slope(coordinates.quick) > 1e-3 or slope(coordinates.fine) > 1e-8):
+            # E I is known to about 14 digits, so it or Λ/θ must move with τ for floats to find τ.
+            by_penalty = self.log_residual_dof > math.log(1e-6 * self.n)
+            by_fit = slope(coordinates.quick) > 1e-3 or slope(coordinates.fine) > 1e-8
+            if not (by_penalty or by_fit):
                 raise ComputationError(_TOO_CLOSE)
             # On a face of the ℓ∞ ball the sums turn on the difference of two huge numbers.
             rounding = 2e-16 * (1 + abs(scale) + abs(level))
@@ -111,7 +113,7 @@ class FixedPoint:
         with np.errstate(all="ignore"):
             margin, least = self.equations.margin(sums, self._root), float(_LEAST_MARGIN)
             if self.denoiser.has_corners:
-                # The n at which recovery sets in is random, with mean E A and at most this variance.
+                # Recovery sets in at a random n, with mean E A and at most this variance.
                 threshold = sums.at(self.log_scale, self.log_level).squares
                 variance = 2 * max(min(threshold, self.rank - threshold), 0)
                 least = max(least, 2 * math.sqrt(variance))
@@ -143,7 +145,8 @@ class FixedPoint:
         if self.is_least_squares:
             spare = self.n - self.rank - 1
             return self.sigma**2 * self.rank / spare if spare > 0 else mp.inf
-        log_squares = self.coordinates.fine.log_squares(self.log_scale, self.log_level)
+        with np.errstate(all="ignore"):
+            log_squares = self.coordinates.fine.log_squares(self.log_scale, self.log_level)
         return self.units.energy * mp.exp(2 * self.log_level + log_squares)
 
     @property

@@ -41,7 +41,7 @@ class Denoiser(ABC):
 
     @property
     def has_corners(self) -> bool:
-        """Only a ball with corners can recover a signal exactly from fewer samples than its rank."""
+        """Only a ball with corners can recover a signal exactly from fewer than rank Σ samples."""
         return self.p in (1, math.inf)
 
     @abstractmethod
