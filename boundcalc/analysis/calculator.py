@@ -97,7 +97,7 @@ class Calculator:
     @cached_property
     def least_radius(self) -> Real | None:
         """Bmin. A local bound may lie below ‖w*‖, which the paper's balls must hold."""
-        if (least := self.least_norm_bound) is None:
+        if (least := self.least_norm_bound) is None or least.number is None:
             return None
         signal = self.geometry_cache.signal_norm.ends[1]
         return max(least.number, signal) if signal < math.inf else least.number
@@ -146,12 +146,12 @@ class Calculator:
             )
         # The choice is made before any final draw, since picking the luckiest would be no bound.
         choices = [(form, *self._best_split(form, share)) for form in usable if not form.sampled]
-        held = (self._is_roomy(form, k, share) for form, k, merit in choices if not merit.miss)
+        held = (self._is_roomy(form, k, share) for form, k, merit in choices if not merit.shortfall)
         if len(choices) < len(usable) and not any(held):
             choices += [(form, *self._best_split(form, share)) for form in usable if form.sampled]
         choices.sort(key=lambda choice: choice[2].key)
         result = self._conclude(*choices[0], share)
-        if result.status == "failed" and len(choices) > 1 and not choices[1][2].miss:
+        if result.status == "failed" and len(choices) > 1 and not choices[1][2].shortfall:
             return self._conclude(*choices[1], share)
         return result
 
@@ -175,7 +175,7 @@ class Calculator:
             pass
         except ComputationError:
             return HOPELESS
-        return SplitScore(max(misses), bound if bound == bound else math.inf, tuple(misses))
+        return SplitScore(max(misses), bound if bound == bound else math.inf)
 
     @cached_property
     def _landmarks(self) -> list[int]:
@@ -213,7 +213,6 @@ class Calculator:
             most=self._most_split(theorem),
             n=self.instance.n,
             landmarks=self._landmarks,
-            smooth=self.instance.floor.is_smooth,
             rough=self.geometry_cache.is_sampled or theorem.sampled,
         )
 
@@ -221,7 +220,7 @@ class Calculator:
         references = [DECLARED[s].rests_on for s in theorem.symbols]
         rests_on = next((self.result(r[0], r[1] * share) for r in references if r), None)
         row = concluded(theorem, self.scope(k, share), rests_on)
-        foreseen = row.status != "failed" and not merit.miss and merit.bound < math.inf
+        foreseen = row.status != "failed" and not merit.shortfall and merit.bound < math.inf
         expected = theorem.side * merit.bound if foreseen else None
         forecast = expected if row.is_drawn else row.number
         return dataclasses.replace(

@@ -66,7 +66,7 @@ def _checked(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> 
     if not causes and not mp.isfinite(bound):
         causes = (Obstacle.INFINITE,)
     values: dict[sympy.Symbol, Real] = {}
-    computed: dict[sympy.Symbol, Real] = {}
+    computed: dict[sympy.Symbol, Real | Measured] = {}
     for symbol in _symbols(theorem, relations):
         with suppress(Unavailable):
             values[symbol] = scope.shown(symbol, theorem.bound, side)

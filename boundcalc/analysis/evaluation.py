@@ -11,11 +11,13 @@ from boundcalc.analysis.causes import Cause, Caveat, Needs
 from boundcalc.analysis.prediction import Predicted, predicted_by
 from boundcalc.analysis.results import Result, best_of
 from boundcalc.analysis.windows import holds_from
-from boundcalc.calls import RowsById, command
+from boundcalc.calls import RowsById
 from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
-from boundcalc.expressions.parser import Typed, parse_expression
+from boundcalc.expressions.parser import Typed
+from boundcalc.inputs.commands import command
 from boundcalc.model.estimator import Estimator
+from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem
 from boundcalc.model.spectrum.profiles import Constant
 from boundcalc.numerics.numbers import Number, Real, as_float
@@ -96,7 +98,7 @@ def _best_on_risk(rows: Iterable[Result]) -> Result | None:
     return best if best and best.bound is not None else None
 
 
-def predicted_columns(predicted: Predicted | None) -> dict[str, Real | str]:
+def predicted_columns(predicted: Predicted | None) -> dict[str, object]:
     """A prediction in a flat record, under names that no guarantee has."""
     return {
         "predicted_risk": predicted and predicted.risk,
@@ -121,7 +123,7 @@ def _with_hints(results: list[Result], calculator: Calculator) -> list[Result]:
 
     @functools.cache
     def at(n: int) -> Calculator:
-        instance = problem.with_value("n", parse_expression(n, "n")).bind()
+        instance = Instance(problem.with_value("n", n))
         return Calculator(instance, c1=c1, c2=c2, budget=0)  # draws are never cheap
 
     def hinted(row: Result) -> Result:
@@ -150,7 +152,7 @@ def evaluate(
     `holds_from`, the least larger n at which it holds, where that is cheap to find.
     """
     chosen = chosen_ids(theorems)
-    calculator = Calculator(problem.bind(), c1=c1, c2=c2, budget=budget)
+    calculator = Calculator(Instance(problem), c1=c1, c2=c2, budget=budget)
     return evaluation_by(calculator, chosen, hints=hints)
 
 
@@ -161,7 +163,7 @@ def _with_caveats(row: Result, may_be_empty: bool, noise: Real, null_risk: Real 
         is_empty = row.status == "holds" and row.number < noise
         caveats.append(Caveat.EMPTY if is_empty else Caveat.MAY_BE_EMPTY)
     is_on_risk = row.status == "holds" and row.on != "norm" and row.direction == "upper"
-    if is_on_risk and null_risk is not None and row.number >= null_risk:
+    if is_on_risk and null_risk is not None and row.number is not None and row.number >= null_risk:
         caveats.append(Caveat.NO_BETTER_THAN_ZERO)
     excess = None if row.number is None or row.on == "norm" else row.number - noise
     return dataclasses.replace(
@@ -183,7 +185,8 @@ def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = Fa
     if any(row.on == "worst-risk" for row in rows):
         ball, least = calculator.ball, calculator.least_norm_bound
     # Only a norm bound shows that the ball holds an interpolator.
-    may_be_empty = ball is not None and (least is None or ball < least.number)
+    least_norm = least.number if least else None
+    may_be_empty = ball is not None and (least_norm is None or ball < least_norm)
     try:
         null_risk = instance.sigma**2 + instance.spectrum.signal_energy
     except ComputationError:

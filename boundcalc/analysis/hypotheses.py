@@ -11,7 +11,8 @@ from boundcalc.analysis.symbol_values import SymbolValues
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.numerics.quantiles import LOWER, UPPER
 from boundcalc.theorems import quantities
-from boundcalc.theorems.claims import ASSUMPTIONS, Theorem
+from boundcalc.theorems.assumptions import WORDINGS
+from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 
@@ -47,8 +48,8 @@ def _factor(relation: sympy.Basic, left: Real, right: Real) -> Real:
 
 def miss(relation: sympy.Basic, scope: SymbolValues) -> Real:
     """0 if the relation holds, and else the factor by which it fails."""
-    if (factor := scope.misses.get(relation)) is None:
-        factor = scope.misses[relation] = _factor(relation, *_sides(relation, scope))
+    if (factor := scope.shortfalls.get(relation)) is None:
+        factor = scope.shortfalls[relation] = _factor(relation, *_sides(relation, scope))
     return factor
 
 
@@ -92,7 +93,7 @@ def check(relation: sympy.Basic, scope: SymbolValues) -> Hypothesis:
 def causes(checks: list[Hypothesis], obstacle: Cause | None) -> tuple[Cause, ...]:
     """What is to blame, without what only follows from that."""
     failing = {h.relation for h in checks if not h.met}
-    follow = {relation for relation, known in ASSUMPTIONS.items() if known.after in failing}
+    follow = {relation for relation, known in WORDINGS.items() if known.after in failing}
     unmet = [h for h in checks if h.relation in failing - follow]
     valued = [h for h in unmet if not mp.isnan(h.value)]
     setting = (*quantities.STANDING, quantities.FINITE_SIGNAL)

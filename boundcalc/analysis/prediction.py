@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from boundcalc.analysis.causes import Cause, GaveUp, Needs, Obstacle
-from boundcalc.calls import command
 from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.base import body_of
+from boundcalc.inputs.commands import command
 from boundcalc.model.estimator import Estimator
 from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem

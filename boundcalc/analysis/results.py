@@ -23,8 +23,8 @@ class Outcome:
 
     theorem: Theorem
     status: Status
-    number: Real = None  # the bound or the what-if number, at full precision
-    excess: Real = None  # of `number` over σ², where it bounds a risk
+    number: Real | None = None  # the bound or the what-if number, at full precision
+    excess: Real | None = None  # of `number` over σ², where it bounds a risk
     leading: Number | None = None
     split: int | None = None
     norm_split: int | None = None  # of the result that it rests on
@@ -64,17 +64,12 @@ class Outcome:
         """Why there is no bound, in words."""
         return in_words(self.causes)
 
-    @property
-    def obstacle(self) -> str | None:
-        """The part of `reason` that no hypothesis says."""
-        return in_words([cause for cause in self.causes if not isinstance(cause, Hypothesis)])
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result(Outcome):
     """One row of an evaluation: the outcome, and all that it was worked out from."""
 
-    forecast: Real = None  # what `number` was expected to be, before any draws of its own
+    forecast: Real | None = None  # what `number` was expected to be, before any draws of its own
     hypotheses: tuple[Hypothesis, ...] = ()
     values: Mapping[sympy.Symbol, Real] = field(default_factory=dict)
     measured: Mapping[sympy.Symbol, Measured] = field(default_factory=dict)
@@ -122,6 +117,6 @@ class Result(Outcome):
 
 def best_of(results: Iterable[Result]) -> Result | None:
     """The tightest bound. It is picked by forecasts, as the luckiest draw would be no guarantee."""
-    foreseen = [result for result in results if result.forecast is not None]
-    best = min(foreseen, key=lambda result: result.theorem.side * result.forecast, default=None)
+    forecasts = [(r.theorem.side * r.forecast, r) for r in results if r.forecast is not None]
+    _, best = min(forecasts, key=lambda pair: pair[0], default=(0, None))
     return best if best and best.number is not None else None

@@ -9,13 +9,14 @@ from boundcalc.analysis.causes import Cause
 from boundcalc.analysis.evaluation import Evaluation, evaluation_by
 from boundcalc.analysis.results import Result
 from boundcalc.analysis.windows import Search, Window, reaches
-from boundcalc.calls import command
 from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
-from boundcalc.expressions.parser import Typed, parse_expression
+from boundcalc.expressions.parser import Typed
+from boundcalc.inputs.commands import command
 from boundcalc.model.estimator import Estimator
+from boundcalc.model.instance import Instance
 from boundcalc.model.problem import MOST_SAMPLES, Problem, constant_option
-from boundcalc.numerics.numbers import Real, as_float, short
+from boundcalc.numerics.numbers import Number, as_float, short
 from boundcalc.theorems import catalog
 
 SCANNED = 50  # values of n on each side of an end, where rounding can make a result flicker
@@ -30,7 +31,7 @@ class Solution(Renderable):
 
     problem: Problem
     theorem: str
-    target: Real
+    target: Number | None
     searched_to: int
     windows: tuple[Window, ...]
     flickers: bool  # whether a count or the split is rounded down near an end
@@ -78,7 +79,7 @@ def _first_probes(most: int) -> list[int]:
 
 def _rounds_down(problem: Problem) -> bool:
     try:
-        return problem.bind().rounds_down
+        return Instance(problem).rounds_down
     except InputError:
         return False
 
@@ -117,10 +118,10 @@ def solve(
         )
 
     def at(n: int) -> Problem:
-        return problem.with_value("n", parse_expression(n, "n"))
+        return problem.with_value("n", n)
 
     def calculator_at(n: int) -> Calculator:
-        return Calculator(at(n).bind(), c1=c1, c2=c2, budget=budget, for_every_n=True)
+        return Calculator(Instance(at(n)), c1=c1, c2=c2, budget=budget, for_every_n=True)
 
     def result_at(n: int) -> Result:
         if progress is not None:
@@ -150,7 +151,7 @@ def solve(
     # The recheck starts afresh, by the route that `eval` takes.
     evaluation = evaluation_by(calculator_at(nearest), [theorem_id])
     result = evaluation[theorem_id]
-    if windows and (result.number is None or not reaches(result, goal)):
+    if windows and not reaches(result, goal):
         raise ComputationError(f"n = {nearest} was found, but did not pass the recheck")
     failures = {
         n: p.outcome for n, p in valid.items() if p.failed and isinstance(p.outcome, Result)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from boundcalc import defaults
 from boundcalc.analysis.calculator import Calculator
-from boundcalc.calls import command, look_up
+from boundcalc.calls import look_up
 from boundcalc.display import Renderable
 from boundcalc.expressions.parser import Typed
+from boundcalc.inputs.commands import command
+from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Count, Real
@@ -38,7 +40,7 @@ class Widths(Renderable, Mapping[str, Measured]):
 @command
 def width(problem: Problem, *, budget: Typed = defaults.BUDGET) -> Widths:
     """The width, radius and effective ranks of Σ₂. Unless the problem has a split, Σ₂ = Σ."""
-    instance = problem.bind(needs_n=False)
+    instance = Instance(problem, needs_n=False)
     geometry_cache = Calculator(instance, budget=budget).geometry_cache
     k = instance.split or 0
     geometry = geometry_cache.geometry(instance.spectrum.split(k))

@@ -53,6 +53,8 @@ class Window:
 
 
 def reaches(result: Result, target: Real | None) -> bool:
+    if result.number is None:
+        return False
     return target is None or result.theorem.side * (result.number - target) <= 0
 
 
@@ -61,7 +63,7 @@ def _between(low: int, high: int) -> int:
 
 
 class Search:
-    def __init__(self, result_at: Callable[[int], Result], target: Real = None) -> None:
+    def __init__(self, result_at: Callable[[int], Result], target: Real | None = None) -> None:
         self._result_at, self._target = result_at, target
         self.probes: dict[int, Probe] = {}
 
@@ -80,7 +82,7 @@ class Search:
     def _miss(self, result: Result) -> Real:
         if result.number is None:
             return shortfall(result)
-        if reaches(result, self._target):
+        if self._target is None or reaches(result, self._target):
             return mp.zero
         smaller, larger = sorted([result.number, self._target])
         return larger / smaller if smaller > 0 else mp.inf
@@ -133,8 +135,8 @@ class Search:
         def is_open(low: int, high: int) -> bool:
             # Where the computation gives out is no fact about the result, and is dear to find.
             failed = self.probes[low].failed or self.probes[high].failed
-            high_precision = high - low > max(1, (0.1 if failed else RESOLUTION / 2) * low)
-            return high_precision and bool(self.miss(low)) != bool(self.miss(high))
+            is_wide = high - low > max(1, (0.1 if failed else RESOLUTION / 2) * low)
+            return is_wide and bool(self.miss(low)) != bool(self.miss(high))
 
         return [pair for pair in pairwise(sorted(self.probes)) if is_open(*pair)]
 

@@ -2,7 +2,6 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property
@@ -13,7 +12,7 @@ from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.abilities import DefaultProblem, LpNorm, Orders, Solver
 from boundcalc.model.problem import Problem
-from boundcalc.model.spectrum.tail import Atoms, Tail
+from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp, short
@@ -22,7 +21,6 @@ from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.fixed_point import FixedPoint
 from boundcalc.prediction.tuning import tune
 
-_WORST_ERROR = 1e-8
 INFINITE = Measured(mp.inf, "the sum diverges")
 
 
@@ -148,17 +146,6 @@ def _squared_ratio(top: Measured, bottom: Measured, method: str) -> Measured:
     return Measured(
         (top.value / bottom.value) ** 2, method, 2 * (top.error + bottom.error), interval
     )
-
-
-def on_both_rules(
-    atoms: Atoms, compute: Callable[[Atoms], float], what: str
-) -> tuple[float, float]:
-    """A positive function of the atoms, and its relative error from standing in for Σ₂."""
-    value = compute(atoms)
-    error = abs(compute(atoms.coarse) / value - 1) if atoms.coarse and value > 0 else 0.0
-    if not (value > 0 and error <= _WORST_ERROR):
-        raise ComputationError(f"{what} did not reach 8 digits")
-    return value, error
 
 
 class Body(ABC):

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from boundcalc.errors import ComputationError, InputError, did_you_mean
 from boundcalc.expressions import tree
+from boundcalc.expressions.assumptions import Assumption, parse_assumptions
 from boundcalc.expressions.enclosure import constant_value, floor_value, nearest_whole
 from boundcalc.expressions.parser import Block, Expression, Typed, parse_expression, quoted
 from boundcalc.expressions.tree import Node
@@ -84,6 +85,8 @@ class Problem:
     observations: Observations | None = None
     files: tuple[Path, ...] = ()
     penalty: Penalty = None
+    assumptions: tuple[Assumption, ...] = ()
+    recipe_parameters: frozenset[str] = frozenset()  # those whose values come from the recipe
 
     def __repr__(self) -> str:
         shown = self.texts() | {"parameters": {k: v.text for k, v in self.parameters.items()}}
@@ -167,7 +170,11 @@ class Problem:
             if name not in parameters:
                 hint = did_you_mean(name, [*_NUMBERS, "features", "penalty", *parameters])
                 raise InputError(f"the problem has no number called {name!r}. {hint}")
-            return dataclasses.replace(self, parameters={**self.parameters, name: expression})
+            return dataclasses.replace(
+                self,
+                parameters={**self.parameters, name: expression},
+                recipe_parameters=self.recipe_parameters - {name},
+            )
         changes: dict[str, Any] = {name: expression, "defaults": self.defaults - {name}}
         if name == "penalty":
             changes[name] = parse_penalty(expression)
@@ -176,6 +183,14 @@ class Problem:
         elif name == "features" and self.features is None:
             changes["notes"] = (*self.notes, FEATURES_NOTE)
         return dataclasses.replace(self, **changes)
+
+    def assuming(self, conditions: str | Iterable[str]) -> "Problem":
+        """A copy with more assumptions for `asymptotics`. A parameter that they name loses the
+        value that the recipe gave it, and keeps one that the user gave it."""
+        added = parse_assumptions(conditions)
+        freed = self.recipe_parameters & {name for new in added for name in new.names}
+        kept = {name: value for name, value in self.parameters.items() if name not in freed}
+        return dataclasses.replace(self, assumptions=self.assumptions + added, parameters=kept)
 
     def family_blocks(self, role: str) -> tuple[Block, ...]:
         """The spectrum or the signal, for work in symbols, which needs all of it in blocks."""
@@ -412,8 +427,11 @@ class Instance:
             k = self._whole(expression, "the split", least=0, most=EXACT_COUNT)
         if EXACT_COUNT < k <= self.floor.rank:
             raise InputError(f"the split {short(k)} is above the limit of {short(EXACT_COUNT)}")
-        self.floor.split(k)
-        return k
+        if k > self.floor.rank:
+            raise InputError(
+                f"the split {short(k)} is beyond the rank of Σ, {short(self.floor.rank)}"
+            )
+        return int(k)
 
     def _blocks(self, blocks: tuple[Block, ...], role: str, *, signed: bool) -> Blocks:
         bound: Blocks = []
@@ -454,7 +472,7 @@ class Instance:
         count = self._count(features, "features")
         if not 1 <= count <= EXACT_COUNT:
             raise InputError(f"features must be from 1 to {short(EXACT_COUNT)}, not {short(count)}")
-        fits = [first_features(variances, self._signal, count) for variances in readings]
+        fits = [first_features(variances, self._signal, int(count)) for variances in readings]
         self.left_out, *others = (fit.left_out for fit in fits)
         if any(abs(x - self.left_out) > 1e-13 * (self.sigma**2 + x) for x in others):
             raise InputError(
@@ -481,6 +499,8 @@ class Instance:
             return spectrum, spectrum, spectrum, 0.0
         if isinstance(given, Toeplitz):
             given = self._stationary(given)
+        if self.n:
+            given.check_samples(self.n)
         check_fits_arrays(mp.sqrt(squares_of(self._signal).largest), "the signal")
         is_sure = given.spread < _SLIGHT_SPREAD
         readings = [given.variances] if is_sure else [given.likely(self.n), given.least, given.most]

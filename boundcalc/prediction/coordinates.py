@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.expressions.growth import LOG
+from boundcalc.expressions.orders import LOG
 from boundcalc.expressions.sums import Diverges
 from boundcalc.expressions.tail_bounds import envelope
 from boundcalc.model.spectrum.panels import NOTHING, Points, Units, joined, panels

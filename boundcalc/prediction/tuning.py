@@ -77,8 +77,8 @@ class _PenaltyPath:
     def _may_hide(self, left: _Fit, right: _Fit, log_excess: float) -> bool:
         """Whether a risk below `log_excess` may lie between two fits.
 
-        The bias only rises with the penalty, and nΓ falls by at most twice what E I does. That is a theorem
-        for ℓ2, and the factor is doubled for the other norms.
+        For ℓ2 the bias only rises with the penalty, and nΓ falls by at most twice what E I does.
+        For the other norms that is not proved, so the factor is doubled.
         """
         fall, unfitted = 4 * abs(left.dof - right.dof), self.equations.n - left.dof
         if left.log_excess == math.inf or unfitted <= 0:

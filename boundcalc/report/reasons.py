@@ -7,7 +7,7 @@ from boundcalc.numerics.numbers import mp
 from boundcalc.report.document import Inline, Line, Math, inlines, joined, plain
 from boundcalc.report.formulas import RELATIONS, fill, formula
 from boundcalc.report.numbers import number
-from boundcalc.theorems.claims import ASSUMPTIONS
+from boundcalc.theorems.assumptions import WORDINGS
 from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 _NEGATED = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!="}
@@ -67,12 +67,12 @@ def _worded(cause: Cause, brief: bool) -> Line:
                 if brief
                 else (f"{name} at δ/{1 / share}: ", *reason(causes))
             )
-    known = ASSUMPTIONS.get(cause.dominant) or ASSUMPTIONS.get(cause.relation)
+    known = WORDINGS.get(cause.dominant) or WORDINGS.get(cause.relation)
     if known is None:
         return _figures(cause)
     if brief and not _needs_no_proof(cause):
-        return known.failure
-    return f"{known.failure} (", *inlines(_figures(cause)), ")"
+        return known.text
+    return f"{known.text} (", *inlines(_figures(cause)), ")"
 
 
 def reason(causes: Sequence[Cause], *, brief: bool = False) -> tuple[Inline, ...]:

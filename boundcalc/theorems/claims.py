@@ -10,30 +10,12 @@ from sympy.printing.latex import LatexPrinter
 from boundcalc.display import Renderable
 from boundcalc.model.estimator import EstimatorKind
 from boundcalc.numerics.quantiles import LOWER, UPPER
+from boundcalc.theorems.assumptions import assumption as assumption
 from boundcalc.theorems.requirements import Requirement
 from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 Subject: TypeAlias = Literal["risk", "norm", "worst-risk"]
 Direction: TypeAlias = Literal["upper", "lower"]
-
-
-@dataclass(frozen=True)
-class Assumption:
-    """What it means, to a reader who has not seen the proof, that a hypothesis fails. If the
-    hypothesis `after` fails too, this one only follows from that."""
-
-    failure: str
-    after: sympy.Basic | None = None
-
-
-ASSUMPTIONS: dict[sympy.Basic, Assumption] = {}
-
-
-def assumption(
-    relation: sympy.Basic, failure: str, after: sympy.Basic | None = None
-) -> sympy.Basic:
-    ASSUMPTIONS[relation] = Assumption(failure, after)
-    return relation
 
 
 class _WithHiddenConstant(sympy.Function):

@@ -18,7 +18,8 @@ from boundcalc.numerics.numbers import Real
 from boundcalc.prediction.fixed_point import fixed_point_of
 from boundcalc.prediction.local.bounds import NONE_FOUND, LocalBounds
 from boundcalc.prediction.local.setting import Setting
-from boundcalc.theorems.claims import Theorem, assumption
+from boundcalc.theorems.assumptions import assumption
+from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import INTERPOLABLE, B, norm, risk, sigma, worst_in_ball
 from boundcalc.theorems.requirements import CERTIFICATES

@@ -4,7 +4,8 @@ from sympy import Ge, Le, Max, Rational, evaluate, log, sqrt
 
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, log_float, mp
-from boundcalc.theorems.claims import DominatesUpToConstant, Theorem, UpToConstant, assumption
+from boundcalc.theorems.assumptions import assumption
+from boundcalc.theorems.claims import DominatesUpToConstant, Theorem, UpToConstant
 from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import (
     C1,

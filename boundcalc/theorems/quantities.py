@@ -10,7 +10,7 @@ from boundcalc import defaults
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, mp
-from boundcalc.theorems.claims import assumption
+from boundcalc.theorems.assumptions import assumption
 from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.symbols import Declaration, declare, quantity, register, variant
 

@@ -21,7 +21,8 @@ from boundcalc.numerics.quantiles import (
     least_singular_value,
     normal_upper,
 )
-from boundcalc.theorems.claims import Theorem, assumption
+from boundcalc.theorems.assumptions import assumption
+from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import (
     CANNOT_ABSORB,

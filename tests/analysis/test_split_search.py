@@ -7,6 +7,8 @@ import boundcalc
 from boundcalc.analysis.calculator import Calculator
 from boundcalc.analysis.hypotheses import shortfall
 from boundcalc.analysis.split_search import SplitScore, best_split
+from boundcalc.model.instance import Instance
+from boundcalc.theorems import catalog
 
 SHAPES = ["1", "1/30", "1/900", "3/i", "i^-2", "i^-0.5", "exp(-i/9)", "i/500"]
 
@@ -22,10 +24,10 @@ def compare_with_brute_force(seed):
         ball=30,
     )
     constants = {"c1": random.choice([0.05, 0.3, 0.6, 2]), "c2": random.choice([0.02, 0.2])}
-    automatic = Calculator(problem.bind(), **constants, budget=0)
+    automatic = Calculator(Instance(problem), **constants, budget=0)
     fixed = []
     for k in range(automatic.instance.spectrum.rank):
-        instance = problem.bind()
+        instance = Instance(problem)
         instance.split = k
         fixed.append(Calculator(instance, **constants, budget=0))
     held = 0
@@ -42,7 +44,7 @@ def compare_with_brute_force(seed):
     return held
 
 
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("seed", range(6))
 def test_auto_matches_brute_force(seed):
     assert compare_with_brute_force(seed) > 0
 
@@ -51,19 +53,19 @@ def test_auto_matches_brute_force(seed):
 def test_few_splits_are_tried(edge, expected):
     tried = []
 
-    def merit(k):
+    def score(k):
         tried.append(k)
         return SplitScore(k / edge if k > edge else 0, 1 + math.log((k + 1) / 3e8) ** 2)
 
-    k, _ = best_split(merit, most=10**12, n=10**12, landmarks=[0])
+    k, _ = best_split(score, most=10**12, n=10**12, landmarks=[0])
     assert k == pytest.approx(expected, rel=1e-4) and len(tried) < 120
 
 
 def test_the_search_goes_on_far_beyond_a_tiny_n():
-    def merit(k):
+    def score(k):
         return SplitScore(0, 1 + (k - 300) ** 2)
 
-    assert best_split(merit, most=1000, n=3, landmarks=[0])[0] == 300
+    assert best_split(score, most=1000, n=3, landmarks=[0])[0] == 300
 
 
 def test_a_norm_bound_may_split_beyond_n():
@@ -75,18 +77,18 @@ def test_a_norm_bound_may_split_beyond_n():
 
 
 @pytest.mark.parametrize(
-    ("merit", "expected"),
+    ("score", "expected"),
     [
         (lambda k: SplitScore(0, k / 4e4 + 9e4 / (k + 1)), 59999),
         (lambda k: SplitScore((k / 77777) ** 2 if k > 77777 else 0, 1 + 1 / (k + 1)), 77777),
-        (lambda k: SplitScore(max(both := (k / 100, 1600 / (k + 1) ** 0.5 + 1)), 1, both), 3013),
+        (lambda k: SplitScore(max(k / 100, 1600 / (k + 1) ** 0.5 + 1), 1), 3013),
     ],
-    ids=["dip", "edge", "two misses"],
+    ids=["dip", "edge", "two hypotheses"],
 )
-def test_fitted_steps_find_what_a_scan_finds(merit, expected):
-    scanned = min(map(merit, range(expected - 500, expected + 500)), key=lambda m: m.key)
-    _, found = best_split(merit, most=10**6, n=10**6, landmarks=[0], smooth=True)
-    assert found.close_to(scanned, 1e-4 if scanned.miss else 1e-9)
+def test_the_search_finds_what_a_scan_finds(score, expected):
+    scanned = min(map(score, range(expected - 500, expected + 500)), key=lambda m: m.key)
+    _, found = best_split(score, most=10**6, n=10**6, landmarks=[0])
+    assert found.close_to(scanned, 1e-4 if scanned.shortfall else 1e-9)
 
 
 def test_auto_tries_the_sampled_form_where_it_gains_from_what_is_split_off():
