@@ -1,8 +1,8 @@
-"""`asymptotics`: is this family of problems benign as n → ∞?"""
+"""`asymptotics`: is this family of problems benign as n → ∞, and at what rate?"""
 
-import dataclasses
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -10,21 +10,34 @@ from sympy.logic.boolalg import Boolean
 from boundcalc.asymptotic.decision import decide
 from boundcalc.asymptotic.illustration import (
     SAMPLE_SIZES,
+    ConditionsAtN,
     PredictionAtN,
-    Snapshot,
+    conditions_at,
     predictions,
-    snapshot,
 )
-from boundcalc.asymptotic.outcome.finding import NOT_COVERED, find_outcome, from_verdict
+from boundcalc.asymptotic.outcome.classify import (
+    NOT_COVERED,
+    find_outcome,
+    with_benign_proof,
+    with_best_ridge,
+)
 from boundcalc.asymptotic.outcome.record import Outcome
-from boundcalc.asymptotic.region.solving import OUTCOMES, VERDICTS, Regions, all_open, find_regions
-from boundcalc.asymptotic.stating import free_exponents, state
+from boundcalc.asymptotic.region.solving import (
+    Partition,
+    Question,
+    all_open,
+    check_assumptions,
+    find_partition,
+)
+from boundcalc.asymptotic.statement import FamilyTrees
+from boundcalc.asymptotic.trees import assumption_trees, family_trees, free_exponents
 from boundcalc.asymptotic.verdict import Decision, undecided
-from boundcalc.asymptotic.worker import Budget, Worker
-from boundcalc.display import Renderable
+from boundcalc.asymptotic.worker import TimeLimit, Worker
+from boundcalc.display import Plottable, Renderable
 from boundcalc.errors import InputError
 from boundcalc.expressions.enclosure import constant_value
-from boundcalc.expressions.parser import Typed, parse_expression
+from boundcalc.expressions.parser import Typed, parse_expression, quoted
+from boundcalc.geometry.base import body_of
 from boundcalc.inputs.commands import command
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.intervals import Undefined
@@ -35,13 +48,36 @@ _LONGEST_TIMEOUT = 10**6
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Asymptotics(Renderable, Decision):
-    """A verdict with its argument, and an outcome. Rates and splits are sympy expressions in n."""
+    """What becomes of a family as n → ∞. Rates and splits are sympy expressions in a positive n.
+
+    Attributes
+    ----------
+    outcome : Outcome
+        Its `kind`, `limit`, `rate` and `tuned_rate` are predictions. `proved` is a guarantee.
+    verdict : str
+        On the paper's sufficient conditions: "consistent", "no-split", "split-fails" or
+        "undecided". `reason` explains it, and `conditions` has the limit of each.
+    split : sympy.Expr or None
+        The split that meets the conditions, or the one that was given.
+    excess_rate : sympy.Expr or None
+        The order of the guarantee on L(ŵ) − σ² along that split.
+    region, regions
+        With free exponents, their values that meet the conditions, and those for each verdict and
+        outcome. Then `plot()` draws the regions of two exponents.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> result = boundcalc.asymptotics("junk-l2")
+    >>> result.verdict, result.split, result.excess_rate, result.outcome.rate
+    ('consistent', 5, 1/sqrt(n), 1/n)
+    """
 
     view = "asymptotics"
 
     problem: Problem
-    outcome: Outcome = dataclasses.field(default_factory=Outcome)
-    illustration: tuple[Snapshot, ...] = ()
+    outcome: Outcome = field(default_factory=Outcome)
+    illustration: tuple[ConditionsAtN, ...] = ()
     predictions: tuple[PredictionAtN, ...] = ()
 
     @property
@@ -63,113 +99,162 @@ class Asymptotics(Renderable, Decision):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class RegionalAsymptotics(Asymptotics):
-    """The answer for a family with free parameters. It has no one verdict and no one outcome."""
+class RegionalAsymptotics(Asymptotics, Plottable):
+    """The answer for a family with free parameters. It has no one verdict and no one kind."""
 
     view = "regions"
 
-    verdicts: Regions
-    outcomes: Regions | None  # for ℓ2
+    assumed: Partition
+    verdicts: Partition
+    outcomes: Partition | None  # this and the next are only for ℓ2
+    best_ridge: Partition | None
 
     @property
     def parameters(self) -> tuple[sympy.Symbol, ...]:
-        return self.verdicts.areas["consistent"].parameters
+        return self.verdicts.regions["consistent"].parameters
 
     @property
     def regions(self) -> dict[str, Boolean]:
-        outcomes = self.outcomes.areas if self.outcomes else {}
-        return {name: area.boolean for name, area in {**outcomes, **self.verdicts.areas}.items()}
+        outcomes = self.outcomes.regions if self.outcomes else {}
+        return {name: r.boolean for name, r in {**outcomes, **self.verdicts.regions}.items()}
 
 
 @command
 def asymptotics(
-    problem: Problem, *, timeout: Typed = DEFAULT_TIMEOUT, numeric: bool = False
+    problem: Problem,
+    *,
+    assume: str | Iterable[str] = (),
+    timeout: Typed = DEFAULT_TIMEOUT,
+    numeric: bool = False,
 ) -> Asymptotics:
-    """Whether some splits meet the paper's sufficient conditions for L(ŵ) → σ², and whether the
-    predicted risk is benign, tempered or catastrophic.
+    """Whether the risk is benign, tempered or catastrophic as n → ∞, and at what rate.
 
-    Up to three parameters in exponents may be left without a value, and `region` then solves for
-    them. If the problem has a split, only that one is judged. Its n, δ and B play no part. What is
-    not found in `timeout` seconds is "undecided". `numeric` adds values at a few n.
+    It also decides the paper's sufficient conditions for L(ŵ) → σ², and finds their split.
+
+    Parameters
+    ----------
+    problem : Problem or str
+        A family in n, or a recipe. Up to three parameters in exponents may be left without a
+        value, and are then solved for. With a penalty it is ridge. Its n, δ and B play no part.
+    assume : str or list of str
+        Conditions on the free parameters, such as "0 < r < 1". They also free the parameters of a
+        recipe that they name.
+    timeout : number
+        Seconds, after which what is still open is left undecided.
+    numeric : bool
+        Whether to add the values of the conditions and of the prediction at a few n.
+
+    Returns
+    -------
+    Asymptotics
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> outcome = boundcalc.asymptotics(boundcalc.problem(spectrum="inf: i^-2")).outcome
+    >>> outcome.kind, outcome.limit, outcome.tuned_rate
+    ('tempered', 2, n**(-4/5))
     """
     with Worker() as worker:
-        return study_family(worker, problem, timeout=timeout, numeric=numeric)
+        return study_family(worker, problem.assuming(assume), timeout=timeout, numeric=numeric)
 
 
 def study_family(
     worker: Worker, problem: Problem, *, timeout: Typed, numeric: bool = False
 ) -> Asymptotics:
     """`asymptotics`, on a worker that is already running."""
-    budget = Budget(worker, _seconds(timeout))
+    time_limit = TimeLimit(worker, parse_timeout(timeout))
     if names := free_exponents(problem):
         if numeric:
             raise InputError(
                 f"--numeric illustrates one family: give {names[0]} a value with --set"
             )
-        return _with_regions(budget, problem, names)
-    found = _with_outcome(budget, _with_verdict(budget, problem, numeric=numeric))
-    if numeric or found.outcome.kind == "unknown":
-        return replace(found, predictions=predictions(budget, problem))
-    return found
+        return _with_regions(time_limit, problem, names)
+    result = decide_family(time_limit, problem)
+    if numeric and result.conditions:
+        illustration = tuple(conditions_at(problem, result, n) for n in SAMPLE_SIZES)
+        result = replace(result, illustration=illustration)
+    if numeric or result.outcome.kind == "unknown":
+        result = replace(result, predictions=predictions(time_limit, problem))
+    return result
 
 
-def decide_family(
-    worker: Worker, problem: Problem, *, timeout: Typed, numeric: bool = False, outcome: bool = True
-) -> Asymptotics:
-    """As `study_family`, but every parameter needs a value, and nothing is predicted at any n."""
-    budget = Budget(worker, _seconds(timeout))
-    found = _with_verdict(budget, problem, numeric=numeric)
-    return _with_outcome(budget, found) if outcome else found
-
-
-def _with_verdict(budget: Budget, problem: Problem, *, numeric: bool) -> Asymptotics:
-    if (statement := state(problem)) is None:
-        return answer(problem, undecided(_unknown_width(problem)))
+def decide_family(time_limit: TimeLimit, problem: Problem, *, outcome: bool = True) -> Asymptotics:
+    """The verdict and the outcome of a family whose parameters all have values."""
+    trees = family_trees(problem)
     try:
-        found = answer(problem, budget.call(decide, statement))
+        if assumptions := assumption_trees(problem):
+            time_limit.call(check_assumptions, assumptions)
+        decision = time_limit.call(decide, trees) if trees else undecided(_unknown_width(problem))
     except TimeoutError:
-        return answer(problem, undecided(f"this family within {budget}"))
-    if numeric and found.conditions:
-        return replace(found, illustration=tuple(snapshot(problem, found, n) for n in SAMPLE_SIZES))
-    return found
+        decision = undecided(f"this family within {time_limit}")
+    result = Asymptotics(problem=problem, **vars(decision))
+    if trees is None:
+        return replace(result, outcome=Outcome(reason=NOT_COVERED))
+    if not outcome:
+        return result
+    result = replace(result, outcome=_outcome(time_limit, trees, decision))
+    if body_of(problem).is_euclidean:
+        try:
+            return replace(result, outcome=time_limit.call(with_best_ridge, trees, result.outcome))
+        except TimeoutError:
+            late = f"It was not reached within {time_limit}."
+            return replace(result, outcome=replace(result.outcome, tuned_reason=late))
+    return result
 
 
-def _with_outcome(budget: Budget, found: Asymptotics) -> Asymptotics:
-    """Constants come last, so that running out of time loses only what was not yet found."""
-    if (statement := state(found.problem)) is None:
-        return replace(found, outcome=Outcome(reason=NOT_COVERED))
-    decision = Decision(**_fields(found))
+def _outcome(time_limit: TimeLimit, trees: FamilyTrees, decision: Decision) -> Outcome:
+    """Constants come after orders, so that running out of time loses only what is still open."""
     try:
-        outcome = budget.call(find_outcome, statement, decision, False)
+        outcome = time_limit.call(find_outcome, trees, decision, False)
     except TimeoutError:
-        outcome = from_verdict(decision, f"The prediction was not reached within {budget}.")
+        late = Outcome(reason=f"The prediction was not reached within {time_limit}.")
+        return with_benign_proof(late, decision)
     if outcome.lacks_constants:
         try:
-            outcome = budget.call(find_outcome, statement, decision, True)
+            return time_limit.call(find_outcome, trees, decision, True)
         except TimeoutError:
-            outcome = replace(outcome, reason=f"Its constant was not found within {budget}.")
-    return replace(found, outcome=outcome)
+            return replace(outcome, reason=f"Its constant was not found within {time_limit}.")
+    return outcome
 
 
-def _with_regions(budget: Budget, problem: Problem, names: tuple[str, ...]) -> Asymptotics:
-    statement = state(problem, names)
+def _with_regions(time_limit: TimeLimit, problem: Problem, names: tuple[str, ...]) -> Asymptotics:
+    trees, assumptions = family_trees(problem, names), assumption_trees(problem, names)
 
-    def solve(labels: tuple[str, ...]) -> Regions:
-        if statement is None:
-            return all_open(labels, names, _unknown_width(problem))
-        try:
-            return budget.call(find_regions, labels, statement, names, budget.left)
-        except TimeoutError:
-            return all_open(labels, names, f"these sets within {budget}")
+    def solve(question: Question) -> Partition:
+        if trees is None:
+            return all_open(question, names, _unknown_width(problem))
+        with suppress(TimeoutError):
+            seconds = time_limit.left
+            return time_limit.call(find_partition, question, trees, assumptions, names, seconds)
+        return all_open(question, names, f"these sets within {time_limit}")
 
-    reason = f"It depends on {' and '.join(names)}: see the region."
+    assumed = solve("assumptions")
+    if not any(region.pieces for region in assumed.regions.values()):
+        listed = " and ".join(quoted(assumption.text) for assumption in assumptions)
+        raise InputError(
+            f"the assumptions contradict each other: no value of {' and '.join(names)} meets {listed}"
+        )
+    verdicts, outcomes, best_ridge = solve("verdict"), None, None
+    outcome = Outcome(reason=f"It depends on {' and '.join(names)}: see the region.")
+    if body_of(problem).is_euclidean:
+        outcomes, best_ridge = solve("outcome"), solve("best ridge")
+        outcome = replace(
+            outcome,
+            rate=outcomes.piecewise(),
+            tuned_rate=best_ridge.piecewise(),
+            tuned_penalty_order=best_ridge.piecewise(1),
+            tuned_reason=" ".join(best_ridge.notes),
+        )
     return RegionalAsymptotics(
         problem=problem,
         verdict="undecided",
-        reason=reason,
-        outcome=Outcome(reason=reason),
-        verdicts=solve(VERDICTS),
-        outcomes=solve(OUTCOMES) if statement and statement.is_euclidean else None,
+        reason=outcome.reason,
+        outcome=outcome,
+        assumed=assumed,
+        verdicts=verdicts,
+        outcomes=outcomes,
+        best_ridge=best_ridge,
     )
 
 
@@ -178,15 +263,7 @@ def _unknown_width(problem: Problem) -> str:
     return f"the order of the width of {problem.norm}: {covered}"
 
 
-def answer(problem: Problem, decision: Decision) -> Asymptotics:
-    return Asymptotics(problem=problem, **_fields(decision))
-
-
-def _fields(decision: Decision) -> dict[str, Any]:
-    return {field.name: getattr(decision, field.name) for field in dataclasses.fields(Decision)}
-
-
-def _seconds(timeout: Typed) -> float:
+def parse_timeout(timeout: Typed) -> float:
     node = parse_expression(timeout, "the timeout").node
     try:
         seconds = 0 if node.names else constant_value(node)

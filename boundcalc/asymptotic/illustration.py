@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from boundcalc.asymptotic.verdict import Decision
-from boundcalc.asymptotic.worker import Budget
+from boundcalc.asymptotic.worker import TimeLimit
 from boundcalc.errors import BoundcalcError
 from boundcalc.expressions.enclosure import floor_value
 from boundcalc.expressions.parser import parse_expression
@@ -20,7 +20,7 @@ SAMPLE_SIZES = (10**3, 10**6, 10**9, 10**12, 10**24)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Snapshot:
+class ConditionsAtN:
     """The conditions by name at one n, None where one is undefined; or why there are none."""
 
     n: int
@@ -39,30 +39,30 @@ class PredictionAtN:
     reason: str = ""
 
 
-def predictions(budget: Budget, problem: Problem) -> tuple[PredictionAtN, ...]:
+def predictions(time_limit: TimeLimit, problem: Problem) -> tuple[PredictionAtN, ...]:
     # The worker could not import a user's own norm, and it has no prediction.
     if not type(problem.body).__module__.startswith("boundcalc.geometry.norms.l"):
         return ()
-    found = []
+    rows = []
     for n in SAMPLE_SIZES:
         try:
-            found.append(budget.call(_glimpse, problem, n))
+            rows.append(time_limit.call(_predicted_at, problem, n))
         except TimeoutError:
-            found.append(PredictionAtN(n=n, reason=f"not reached within {budget}"))
-    return tuple(found)
+            rows.append(PredictionAtN(n=n, reason=f"not reached within {time_limit}"))
+    return tuple(rows)
 
 
-def _glimpse(problem: Problem, n: int) -> PredictionAtN:
+def _predicted_at(problem: Problem, n: int) -> PredictionAtN:
     from boundcalc.analysis.prediction import predict
 
     try:
-        found = predict(replace(problem, n=parse_expression(n, "n"), split=None))
+        predicted = predict(replace(problem, n=parse_expression(n, "n"), split=None))
     except BoundcalcError as error:
         return PredictionAtN(n=n, reason=str(error))
-    return PredictionAtN(n=n, risk=float(found.risk), excess=float(found.excess))
+    return PredictionAtN(n=n, risk=float(predicted.risk), excess=float(predicted.excess))
 
 
-def snapshot(problem: Problem, decision: Decision, n: int) -> Snapshot:
+def conditions_at(problem: Problem, decision: Decision, n: int) -> ConditionsAtN:
     # A verdict alone should not wait for the evaluators to load.
     from boundcalc.analysis.calculator import Calculator
 
@@ -72,13 +72,13 @@ def snapshot(problem: Problem, decision: Decision, n: int) -> Snapshot:
         split = substitute(parse_expression(spell(decision.examined), "k").node, {"n": at_n.node})
         k = max(0, min(floor_value(split), instance.spectrum.rank))
         if k > EXACT_COUNT:
-            return Snapshot(n=n, reason="the split is too large for the evaluators")
+            return ConditionsAtN(n=n, reason="the split is too large for the evaluators")
         k = int(k)
-        scope = Calculator(instance).scope(k)
-        values = {limit.name: scope.end(limit.expression, UPPER) for limit in decision.conditions}
+        symbols = Calculator(instance).scope(k)
+        values = {limit.name: symbols.end(limit.expression, UPPER) for limit in decision.conditions}
     except BoundcalcError as error:
-        return Snapshot(n=n, reason=str(error))
+        return ConditionsAtN(n=n, reason=str(error))
     except Undefined as cause:
-        return Snapshot(n=n, reason=f"the split {cause}")
+        return ConditionsAtN(n=n, reason=f"the split {cause}")
     defined = {name: None if mp.isnan(value) else value for name, value in values.items()}
-    return Snapshot(n=n, split=k, values=defined)
+    return ConditionsAtN(n=n, split=k, values=defined)

@@ -1,4 +1,4 @@
-"""What is found out about a family."""
+"""Whether a family meets the paper's sufficient conditions, and the limits that show it."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -10,6 +10,9 @@ from boundcalc.theorems.conditions import CONDITION_SETS, ConditionSet
 Verdict: TypeAlias = Literal["consistent", "no-split", "split-fails", "undecided"]
 Tendency: TypeAlias = Literal["0", "positive", "inf"]
 
+# The paper's conditions suffice under every noise law. docs/outcomes.md has the proof.
+NOISE_RESCALING = "noise-rescaling"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Limit:
@@ -17,7 +20,7 @@ class Limit:
 
     `rate` is its order in n, or an upper bound on that unless `exact`. A `limit` of "positive"
     means that it stays between two positive constants. Both are None where they are not known,
-    and `obstacle` then says what could not be decided.
+    and `why_open` then says what could not be decided.
     """
 
     name: str
@@ -25,13 +28,13 @@ class Limit:
     rate: sympy.Expr | None = None
     exact: bool = True
     limit: Tendency | None = None
-    obstacle: str = ""
+    why_open: str = ""
 
     @property
     def expression(self) -> sympy.Expr:
         # Looked up, since sympy would reorder a copy that came from another process.
         conditions = CONDITION_SETS[self.conditions_id].conditions
-        return next(found.expression for found in conditions if found.name == self.name)
+        return next(c.expression for c in conditions if c.name == self.name)
 
     @property
     def fails(self) -> bool:

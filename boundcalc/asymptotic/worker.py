@@ -96,7 +96,7 @@ class Worker:
 
 
 @dataclass
-class Budget:
+class TimeLimit:
     """One time limit for several calls of a worker."""
 
     worker: Worker

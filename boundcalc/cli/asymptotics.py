@@ -36,7 +36,7 @@ def asymptotics(
     with Worker() as worker:
         with importing():
             from boundcalc.asymptotic.family import study_family
-            from boundcalc.asymptotic.stating import free_exponents
+            from boundcalc.asymptotic.trees import free_exponents
             from boundcalc.studies.phases import decide_grid
 
             problem = stated.problem()

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from boundcalc.expressions import tree
 from typing import NamedTuple
 
 from boundcalc.errors import InputError
@@ -16,11 +18,11 @@ _RELATION = re.compile("([<>=!≤≥≠]+)")
 
 
 class Relation(NamedTuple):
-    """It holds if the sign of left − right is one of `signs`."""
+    """It holds if the sign of `gap`, its left side minus its right, is one of `signs`."""
 
-    left: Node
-    right: Node
+    gap: Node
     signs: tuple[int, ...]
+    subject: str | None  # a parameter that is one side by itself
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Assumption:
 
     @property
     def names(self) -> frozenset[str]:
-        return frozenset().union(*(left.names | right.names for left, right, _ in self.relations))
+        return frozenset().union(*(relation.gap.names for relation in self.relations))
 
 
 def parse_assumptions(typed: str | Iterable[str]) -> tuple[Assumption, ...]:
@@ -66,4 +68,6 @@ def _relations(chain: str, text: str) -> Iterator[Relation]:
             'or >, as in "0 < r < 1", and give each further condition on its own'
         )
     sides = [parse_expression(side, "a side of an assumption").node for side in parts[::2]]
-    return map(Relation, sides, sides[1:], (_SIGNS[symbol] for symbol in symbols))
+    for (left, right), symbol in zip(pairwise(sides), symbols, strict=True):
+        subject = next((side.leaf for side in (left, right) if side.op == "name"), None)
+        yield Relation(tree.add(left, tree.neg(right)), _SIGNS[symbol], subject)

@@ -4,11 +4,11 @@ A constant is a sympy expression. It may hold free parameters, and then an oracl
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextvars import ContextVar
 from functools import lru_cache, reduce
 from operator import add, mul
-from typing import Self, TypeAlias
+from typing import Self
 
 import sympy
 
@@ -26,10 +26,6 @@ from boundcalc.numerics.intervals import (
 iv = intervals(768)
 _ROOT_ERROR = sympy.Rational(1, 10**30)
 
-Oracle: TypeAlias = Callable[[sympy.Expr], int]
-# Without an oracle, a sign must hold at every value that sympy's assumptions allow.
-ORACLE: ContextVar[Oracle | None] = ContextVar("oracle", default=None)
-
 
 class Undecided(Undefined):
     """No sound argument was found. The message says what could not be decided."""
@@ -37,6 +33,20 @@ class Undecided(Undefined):
 
 class NotReal(Undecided):
     """An expression has no finite real value."""
+
+
+class SignOracle:
+    """Gives the signs of constants at one point of their free parameters."""
+
+    def __init__(self, point: Mapping[sympy.Symbol, sympy.Expr]) -> None:
+        self.point = point
+
+    def __call__(self, constant: sympy.Expr) -> int:
+        return sign(constant.xreplace(self.point))
+
+
+# Without an oracle, a sign must hold at every value that sympy's assumptions allow.
+ORACLE: ContextVar[SignOracle | None] = ContextVar("oracle", default=None)
 
 
 class Opaque(sympy.Dummy):

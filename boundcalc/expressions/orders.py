@@ -5,7 +5,7 @@ The variable is n in `asymptotics` and `formula`, and the index i in bounds on t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import total_ordering
 from itertools import zip_longest
 
@@ -63,6 +63,10 @@ class Order:
         if depth >= 0 and self == iterated_log(depth):
             return Order((sympy.S.NegativeOne,) * depth)
         return self * self.log()[0][0].derivative()
+
+    def cancelled(self) -> Order:
+        """The same order, with each power that holds free parameters in lowest terms."""
+        return replace(self, powers=tuple(map(sympy.cancel, self.powers)))
 
     def as_expr(self, variable: sympy.Expr = n) -> sympy.Expr:
         if self.extreme:

@@ -4,7 +4,7 @@ import sympy
 
 from boundcalc.asymptotic.algebra.positions import is_whole
 from boundcalc.asymptotic.family import Asymptotics
-from boundcalc.asymptotic.illustration import Snapshot
+from boundcalc.asymptotic.illustration import ConditionsAtN
 from boundcalc.asymptotic.verdict import Limit, Verdict
 from boundcalc.report import outcomes
 from boundcalc.report.document import (
@@ -179,7 +179,7 @@ def summary(found: Asymptotics) -> dict[str, object]:
     }
 
 
-def _snapshot_members(at: Snapshot) -> dict[str, object]:
+def _conditions_members(at: ConditionsAtN) -> dict[str, object]:
     return {
         "n": json_number(at.n),
         "split": json_number(at.split),
@@ -194,8 +194,8 @@ def payload(found: Asymptotics) -> dict[str, object]:
         "conditions": [_limit_members(limit) for limit in found.conditions],
         "notes": list(found.notes),
         "region": None,
-        "predictions": [outcomes.glimpse_members(at) for at in found.predictions],
-        "numeric": [_snapshot_members(at) for at in found.illustration],
+        "predictions": [outcomes.prediction_members(at) for at in found.predictions],
+        "numeric": [_conditions_members(at) for at in found.illustration],
     }
 
 

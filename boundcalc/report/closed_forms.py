@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import sympy
 
-from boundcalc.asymptotic.closed_forms.derivation import Named
+from boundcalc.asymptotic.closed_forms.derivation import NamedQuantity
 from boundcalc.asymptotic.closed_forms.expansion import Asymptote
 from boundcalc.asymptotic.closed_forms.family import Formula
-from boundcalc.asymptotic.closed_forms.functions import AtMostOfOrder, ChiMean, Harmonic, Hurwitz
-from boundcalc.asymptotic.closed_forms.provisos import Inequality
+from boundcalc.asymptotic.closed_forms.functions import BigO, ChiMean, Harmonic, Hurwitz
+from boundcalc.asymptotic.closed_forms.hypotheses import Inequality
 from boundcalc.report.document import (
     Document,
     Equation,
@@ -63,7 +63,7 @@ def _printer(found: Formula, line: int = PLAIN_LINE) -> EquationWriter:
     )
 
 
-def _standing(hypothesis: Inequality) -> Line:
+def _status_for_large_n(hypothesis: Inequality) -> Line:
     if hypothesis.relation.has(*DECLARED):
         return _EVENTUALLY[hypothesis.eventually]
     return Styled("fails", "bad") if hypothesis.eventually is False else ""
@@ -75,7 +75,7 @@ def _asymptote(asymptote: Asymptote, show: EquationWriter) -> tuple[Math, list[M
         return _EQUIVALENT, show.pieces(asymptote.expression)
     pieces = show.summands(asymptote.terms)
     if asymptote.remainder != 0:
-        order = show(AtMostOfOrder(asymptote.remainder))
+        order = show(BigO(asymptote.remainder))
         pieces.append(fill("+ #", "+ #", order) if pieces else order)
     return RELATIONS["=="], pieces or [show(sympy.S.Zero)]
 
@@ -109,7 +109,7 @@ def _parameters(found: Formula, show: EquationWriter) -> Document:
     return [Paragraph(joined(sentences, " "))] if sentences else []
 
 
-def _meaning(named: Named) -> str:
+def _meaning(named: NamedQuantity) -> str:
     if named.symbol == quantities.B:
         return "the ball's radius, which -B sets: Bmin has no closed form"
     constant = "" if named.moves else ", and the same at every n"
@@ -131,7 +131,9 @@ def _guarantee(found: Formula, show: EquationWriter) -> Document:
         source += f", with constants that boundcalc derives from {theorem.derivation}"
     radius = {} if found.ball is None else {quantities.B: found.ball}
     is_ball = " K is the ball of radius B." * (theorem.needs is None)
-    conditions = [(show(c.brief.relation), _standing(c.explicit)) for c in found.conditions]
+    conditions = [
+        (show(c.brief.relation), _status_for_large_n(c.explicit)) for c in found.conditions
+    ]
     return [
         Heading(f"{theorem.id}: {theorem.title}"),
         Paragraph((f"{source}.{is_ball} ", *inlines(_split(found, show)))),
@@ -183,10 +185,10 @@ def _behaviour(found: Formula, show: EquationWriter) -> Document:
     )
 
 
-def _values(named: Named, show: EquationWriter) -> Document:
+def _values(named: NamedQuantity, show: EquationWriter) -> Document:
     lines: dict[sympy.Expr, tuple[Math, ...]] = {}
     if named.estimate is not None:
-        main, error = named.estimate.as_independent(AtMostOfOrder, as_Add=False)
+        main, error = named.estimate.as_independent(BigO, as_Add=False)
         pieces = show.pieces(error) if main == 1 else show.product([main, error])
         lines[named.symbol] = show.steps(RELATIONS["=="], pieces)
     if named.asymptote:
@@ -266,7 +268,7 @@ def rows(found: Formula) -> list[dict[str, object]]:
         row("split", show(found.split), found.split_origin),
         *(row("whole", show(parameter), "a positive whole number") for parameter in found.whole),
         *(
-            row("hypothesis", show(c.explicit.relation), plain(_standing(c.explicit)))
+            row("hypothesis", show(c.explicit.relation), plain(_status_for_large_n(c.explicit)))
             for c in found.conditions
         ),
         row("bound", show(found.bound)),

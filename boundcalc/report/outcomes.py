@@ -105,16 +105,16 @@ def _prediction(found: Asymptotics) -> Document:
     return [Paragraph(meaning), Fields(tuple(pairs))]
 
 
-def _at_growing_n(glimpses: tuple[PredictionAtN, ...]) -> Document:
-    if not glimpses:
+def _at_growing_n(predictions: tuple[PredictionAtN, ...]) -> Document:
+    if not predictions:
         return []
     columns = tuple(Column(title, "right") for title in ("n", "predicted risk", "minus σ²"))
     table = tuple(
         (number(float(at.n), 3), number(at.risk, 7), number(at.excess, 4))
-        for at in glimpses
+        for at in predictions
         if not at.reason
     )
-    reasons = {at.reason: at.n for at in reversed(glimpses) if at.reason}
+    reasons = {at.reason: at.n for at in reversed(predictions) if at.reason}
     return [
         Heading("The prediction at growing n: an illustration, which decides nothing"),
         *[Table(columns, table)] * bool(table),
@@ -125,7 +125,7 @@ def _at_growing_n(glimpses: tuple[PredictionAtN, ...]) -> Document:
     ]
 
 
-def glimpse_members(at: PredictionAtN) -> dict[str, object]:
+def prediction_members(at: PredictionAtN) -> dict[str, object]:
     numbers = {"n": at.n, "risk": at.risk, "excess": at.excess}
     return {name: json_number(v) for name, v in numbers.items()} | {"reason": at.reason or None}
 

@@ -20,7 +20,7 @@ from boundcalc.report.document import (
 from boundcalc.report.problem import problem_blocks
 from boundcalc.report.rates import rate
 from boundcalc.report.stops import stop_blocks, stop_columns, stop_members
-from boundcalc.studies.phases import Cell, PhaseDiagram
+from boundcalc.studies.phases import PhaseCell, PhaseDiagram
 
 _MARKS: dict[str | None, Line] = {
     "consistent": Styled("+", "good"),
@@ -53,7 +53,7 @@ def _listed(diagram: PhaseDiagram) -> Document:
         Column("order of the excess risk", "prose"),
     )
 
-    def row(cell: Cell) -> tuple[Line, ...]:
+    def row(cell: PhaseCell) -> tuple[Line, ...]:
         found = cell.result
         split = "–" if found.split is None else rate(found.split)
         excess: Line = "–"

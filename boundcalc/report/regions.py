@@ -6,7 +6,7 @@ import sympy
 
 from boundcalc.asymptotic.decision import NOT_A_PROOF
 from boundcalc.asymptotic.family import RegionalAsymptotics
-from boundcalc.asymptotic.region.sets import Area, Piece, Span, fraction, inner_point
+from boundcalc.asymptotic.region.sets import Cylinder, ParameterRange, Region, fraction, inner_point
 from boundcalc.asymptotic.region.signs import Values
 from boundcalc.expressions.spelling import spell
 from boundcalc.report import asymptotics
@@ -45,7 +45,7 @@ def _end(end: sympy.Expr, point: Values) -> Math:
     return Math(text, rf"\frac{{{above.latex}}}{{{below.latex}}}")
 
 
-def _span(x: sympy.Symbol, span: Span, point: Values) -> Math:
+def _span(x: sympy.Symbol, span: ParameterRange, point: Values) -> Math:
     name, low, high = _term(x), _end(span.low, point), _end(span.high, point)
     if span.is_point:
         parts = [name, Math("=", "="), low]
@@ -61,25 +61,25 @@ def _joined(parts: list[Math], text: str, source: str) -> Math:
     return Math(text.join(part.text for part in parts), source.join(part.latex for part in parts))
 
 
-def _piece(area: Area, piece: Piece) -> Math:
+def _piece(area: Region, piece: Cylinder) -> Math:
     point = inner_point(area.parameters, piece)
     pairs = zip(area.parameters, piece, strict=True)
     spans = [_span(x, span, point) for x, span in pairs if not span.is_everything]
     return _joined(spans or [Math("always", r"\text{always}")], " and ", r" \text{ and } ")
 
 
-def _alternatives(area: Area) -> list[Math]:
+def _alternatives(area: Region) -> list[Math]:
     return [_piece(area, piece) for piece in area.pieces] or [Math("never", r"\text{never}")]
 
 
-def _whole(area: Area) -> Math:
+def _whole(area: Region) -> Math:
     pieces = _alternatives(area)
     if len(pieces) > 1:
         pieces = [fill("(#)", r"\left(#\right)", piece) for piece in pieces]
     return _joined(pieces, " or ", r" \text{ or } ")
 
 
-def _listed(areas: dict[str, Area], always: tuple[str, ...]) -> Fields:
+def _listed(areas: dict[str, Region], always: tuple[str, ...]) -> Fields:
     pairs: list[tuple[Line, Line]] = []
     for name, area in areas.items():
         if area.pieces or name in always:
@@ -88,7 +88,7 @@ def _listed(areas: dict[str, Area], always: tuple[str, ...]) -> Fields:
     return Fields(tuple(pairs))
 
 
-def _groups(found: RegionalAsymptotics) -> dict[str, dict[str, Area]]:
+def _groups(found: RegionalAsymptotics) -> dict[str, dict[str, Region]]:
     groups = {"verdicts": dict(found.verdicts.areas), "predicted": {}}
     groups["proved"] = {"benign": found.verdicts.areas["consistent"]}
     if found.outcomes:
@@ -125,7 +125,7 @@ def document(found: RegionalAsymptotics) -> Document:
     return blocks
 
 
-def _members(area: Area) -> dict[str, object]:
+def _members(area: Region) -> dict[str, object]:
     whole = _whole(area)
     return {"text": whole.text, "latex": whole.latex, "sympy": str(area.boolean)}
 

@@ -26,7 +26,7 @@ Member = TypeVar("Member")
 
 
 @dataclass(frozen=True)
-class Cell:
+class PhaseCell:
     values: tuple[Expression, ...]  # one from each range
     result: Asymptotics
 
@@ -39,10 +39,10 @@ class PhaseDiagram(Renderable):
 
     problem: Problem
     ranges: tuple[Range, ...]
-    cells: tuple[Cell, ...]
+    cells: tuple[PhaseCell, ...]
     stop_reason: str | None = None
 
-    def __iter__(self) -> Iterator[Cell]:
+    def __iter__(self) -> Iterator[PhaseCell]:
         return iter(self.cells)
 
     @property
@@ -116,7 +116,7 @@ def decide_grid(
 
 def _cells(
     worker: Worker, problem: Problem, ranges: tuple[Range, ...], timeout: Typed
-) -> Stream[Cell]:
+) -> Stream[PhaseCell]:
     """A killed worker costs one point, since the next may need less memory."""
     killed, errors = None, []
     for place, (values, point) in enumerate(grid(problem, ranges)):
@@ -127,8 +127,10 @@ def _cells(
             continue
         except BoundcalcError as error:
             errors.append(error)
-            result = answer(point, Decision(verdict="undecided", reason=f"Not judged: {error}"))
-        yield place, Cell(values, result)
+            result = answer(
+                point, Decision(verdict="undecided", reason=f"Not for_large_n: {error}")
+            )
+        yield place, PhaseCell(values, result)
     if killed:
         raise killed
     if len(errors) > place:

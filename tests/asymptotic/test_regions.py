@@ -1,4 +1,4 @@
-"""Regions, against derivations on paper (model-labelled) and the verdicts of single families."""
+"""Partition, against derivations on paper (model-labelled) and the verdicts of single families."""
 
 import random
 from itertools import product

@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 import boundcalc
-from boundcalc.asymptotic.illustration import snapshot
+from boundcalc.asymptotic.illustration import conditions_at
 from boundcalc.expressions.spelling import spell
 
 n = sympy.Symbol("n", positive=True)
@@ -70,7 +70,7 @@ OTHER_ROWS = [
 def test_each_order_has_the_slope_of_the_evaluators(judge, family):
     found = judge(**family)
     assert found.verdict != "undecided"
-    snapshots = [snapshot(found.problem, found, size) for size in SIZES]
+    snapshots = [conditions_at(found.problem, found, size) for size in SIZES]
     assert [at.reason for at in snapshots] == ["", ""]
     for limit in found.conditions:
         values = [at.values[limit.name] for at in snapshots]

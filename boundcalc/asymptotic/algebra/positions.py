@@ -1,4 +1,4 @@
-"""Whole numbers that depend on n: counts, splits and the places of coordinates.
+"""WholePart numbers that depend on n: counts, splits and the indices of coordinates.
 
 Each is `oo`, or a polynomial in n plus multiples of `Floor`s. Rounding is kept, because one
 coordinate more or less can decide a condition, and equal roundings cancel exactly.
@@ -42,7 +42,7 @@ def _bounded_floor(expression: sympy.Expr) -> int:
 
 
 def span(first: sympy.Expr, last: sympy.Expr) -> sympy.Expr:
-    """How many places there are, ends included. sympy would leave oo − Floor(…) as it is."""
+    """How many indices there are, ends included. sympy would leave oo − Floor(…) as it is."""
     return last if last is sympy.oo else last - first + 1
 
 
@@ -50,7 +50,7 @@ def unrounded(position: sympy.Expr) -> sympy.Expr:
     return position.xreplace({rounded: rounded.args[0] for rounded in position.atoms(Floor)})
 
 
-def envelope(position: sympy.Expr, side: int) -> sympy.Expr:
+def unrounded_bound(position: sympy.Expr, side: int) -> sympy.Expr:
     """A bound without rounding: from below for side −1, from above for +1."""
     slack = sum(c for c in _roundings(position) if c * side < 0)
     return unrounded(position) - slack
@@ -63,7 +63,7 @@ def _roundings(position: sympy.Expr) -> list[sympy.Expr]:
 
 def least(position: sympy.Expr) -> float:
     """A whole number, or ±inf, that the position is at least for all large n."""
-    below = envelope(position, -1)
+    below = unrounded_bound(position, -1)
     series = expand(below)
     if series.bound > ONE:
         return series.sign * math.inf

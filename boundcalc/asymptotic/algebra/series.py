@@ -14,7 +14,7 @@ from operator import add, mul
 
 import sympy
 
-from boundcalc.expressions.constants import ORACLE, NotReal, Oracle, Undecided, is_zero, sign
+from boundcalc.expressions.constants import ORACLE, NotReal, SignOracle, Undecided, is_zero, sign
 from boundcalc.expressions.orders import LINEAR, ONE, ZERO, Order, Summands, merge, n
 
 _MOST_SUMMANDS = 8
@@ -155,7 +155,7 @@ def _truncated(summands: Summands, error: Order) -> Series:
 
 
 @contextmanager
-def signs_from(oracle: Oracle | None, *, degree: int = 0) -> Iterator[None]:
+def signs_from(oracle: SignOracle | None, *, degree: int = 0) -> Iterator[None]:
     """Expands with this oracle, and with Taylor series up to this degree. Degree 0 keeps only
     leading terms: it asks for far fewer signs, and gives up where they cancel."""
     tokens = ORACLE.set(oracle), _TAYLOR_DEGREE.set(degree)

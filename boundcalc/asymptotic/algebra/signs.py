@@ -18,22 +18,22 @@ Ends = tuple[float, float]
 def sign_over(expression: sympy.Expr, ends: Ends) -> int:
     """+1 or −1: the sign at every real i between the ends, the first of which is at least 1."""
     if not expression.has(i):
-        found = sign(expression)
+        proved = sign(expression)
     elif expression == i:
-        found = 1
+        proved = 1
     elif expression.is_Mul:
-        found = math.prod(sign_over(factor, ends) for factor in expression.args)
+        proved = math.prod(sign_over(factor, ends) for factor in expression.args)
     elif expression.is_Pow and expression.exp.is_Integer:
-        found = sign_over(expression.base, ends) ** int(expression.exp % 2)
+        proved = sign_over(expression.base, ends) ** int(expression.exp % 2)
     elif expression.is_Add:
-        found = next(filter(None, _signs_of_sum(expression, ends)), 0)
+        proved = next(filter(None, _signs_of_sum(expression, ends)), 0)
     else:
         require_finite(expression, ends)
         is_log = isinstance(expression, sympy.log)
-        found = sign_over(expression.args[0] - 1, ends) if is_log else 1
-    if not found:
+        proved = sign_over(expression.args[0] - 1, ends) if is_log else 1
+    if not proved:
         raise Undecided(f"the sign of {expression} at every i")
-    return found
+    return proved
 
 
 def require_finite(expression: sympy.Expr, ends: Ends) -> None:

@@ -10,12 +10,12 @@ from typing import TypeAlias
 import sympy
 
 from boundcalc.asymptotic.algebra.series import signs_from
-from boundcalc.asymptotic.closed_forms import stretches
+from boundcalc.asymptotic.closed_forms import blocks
+from boundcalc.asymptotic.closed_forms.blocks import SymbolicBlock
 from boundcalc.asymptotic.closed_forms.expansion import Asymptote
 from boundcalc.asymptotic.closed_forms.functions import OpenSum, Unknown
-from boundcalc.asymptotic.closed_forms.provisos import Assumptions, Inequality, judged
+from boundcalc.asymptotic.closed_forms.hypotheses import Hypotheses, Inequality, for_large_n
 from boundcalc.asymptotic.closed_forms.quantities import SplitFamily
-from boundcalc.asymptotic.closed_forms.stretches import Stretch
 from boundcalc.asymptotic.closed_forms.substitution import Substitution, restored
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.constants import Undecided
@@ -31,7 +31,7 @@ _MOST_BITS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class FormulaRequest:
     """A family as trees in n, i and the free parameters. A count of None is infinite.
 
     With no `split`, Σ₁ takes the first blocks while their counts are fixed, but never the last.
@@ -48,7 +48,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Condition:
+class StatedHypothesis:
     """One hypothesis, written out and with the `definitions` under their names."""
 
     explicit: Inequality
@@ -56,7 +56,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedQuantity:
     """A quantity with no closed form.
 
     `estimate` gives it by closed forms and O(…). `asymptote` is of `subject`, which is the quantity
@@ -80,8 +80,8 @@ class ClosedForm:
     delta: sympy.Expr
     ball: sympy.Expr | None
     definitions: Mapping[sympy.Symbol, sympy.Expr]
-    conditions: tuple[Condition, ...]
-    named: tuple[Named, ...]
+    conditions: tuple[StatedHypothesis, ...]
+    named: tuple[NamedQuantity, ...]
     split: sympy.Expr
     head: tuple[tuple[sympy.Expr, sympy.Expr], ...]
     largest_if: tuple[Inequality, ...] | None
@@ -91,7 +91,7 @@ class ClosedForm:
     expansion_reason: str | None
 
 
-def derive(request: Request) -> ClosedForm:
+def derive(request: FormulaRequest) -> ClosedForm:
     """This can take any time at all, so callers run it in a `Worker`."""
     try:
         with signs_from(None, degree=2):
@@ -120,7 +120,7 @@ def _blocks(trees: Trees, role: str) -> list[tuple[sympy.Expr, sympy.Expr]]:
     ]
 
 
-def _derive(request: Request) -> ClosedForm:
+def _derive(request: FormulaRequest) -> ClosedForm:
     spectrum = _blocks(request.spectrum, "spectrum")
     sizes = tuple((count, unsigned(value)) for count, value in request.signal)
     signal = [(count, abs(value)) for count, value in _blocks(sizes, "signal")]
@@ -133,22 +133,22 @@ def _derive(request: Request) -> ClosedForm:
     )
     counts = [count for count, _ in spectrum + signal]
     whole = sorted({c for c in (*counts, k) if isinstance(c, sympy.Symbol)} - {n}, key=str)
-    provisos = Assumptions(whole)
+    hypotheses = Hypotheses(whole)
 
-    variances, dimension = stretches.laid_out(spectrum, "spectrum", provisos)
+    variances, dimension = blocks.lay_out(spectrum, "spectrum", hypotheses)
     if not variances:
         raise InputError("for large n the spectrum has no positive variance")
-    for stretch in variances:
-        stretches.require_positive(stretch, provisos)
-    coordinates, length = stretches.laid_out(signal, "signal", provisos)
-    provisos.require(length, dimension, "the signal has more coordinates than the spectrum")
-    provisos.require(0, sigma, "sigma is negative")
-    provisos.require(0, delta, "delta must be above 0", strict=True)
-    if provisos.inequality(delta, 1, strict=True).eventually is False:
+    for block in variances:
+        blocks.require_positive(block, hypotheses)
+    coordinates, length = blocks.lay_out(signal, "signal", hypotheses)
+    hypotheses.require(length, dimension, "the signal has more coordinates than the spectrum")
+    hypotheses.require(0, sigma, "sigma is negative")
+    hypotheses.require(0, delta, "delta must be above 0", strict=True)
+    if hypotheses.inequality(delta, 1, strict=True).eventually is False:
         raise InputError("delta must be below 1")
-    provisos.require(0, ball or 0, "the ball's radius is negative")
-    k = _split(k, spectrum, provisos)
-    head, tail = stretches.split(variances, k, provisos)
+    hypotheses.require(0, ball or 0, "the ball's radius is negative")
+    k = _split(k, spectrum, hypotheses)
+    head, tail = blocks.split(variances, k, hypotheses)
     family = SplitFamily(
         p=sympy.S(request.p),
         variances=variances,
@@ -158,38 +158,41 @@ def _derive(request: Request) -> ClosedForm:
         sigma=sigma,
         delta=delta,
         ball=ball,
-        provisos=provisos,
+        hypotheses=hypotheses,
     )
     return _stated(request.theorem, family, head, tuple(whole))
 
 
 def _split(
-    k: sympy.Expr | None, spectrum: list[tuple[sympy.Expr, sympy.Expr]], provisos: Assumptions
+    k: sympy.Expr | None, spectrum: list[tuple[sympy.Expr, sympy.Expr]], hypotheses: Hypotheses
 ) -> sympy.Expr:
     if k is None:
         fixed = takewhile(
             lambda block: not block[0].has(n), [b for b in spectrum if b[1] != 0][:-1]
         )
-        return sympy.Add(*(provisos.rounded(count) for count, _ in fixed))
+        return sympy.Add(*(hypotheses.rounded(count) for count, _ in fixed))
     if k.is_number and not k.is_Integer:
         raise InputError(f"the split must be a whole number, not {spell(k)}")
-    provisos.require(0, k, "the split is negative")
-    return provisos.rounded(k)
+    hypotheses.require(0, k, "the split is negative")
+    return hypotheses.rounded(k)
 
 
 def _stated(
-    theorem: Theorem, family: SplitFamily, head: list[Stretch], whole: tuple[sympy.Symbol, ...]
+    theorem: Theorem,
+    family: SplitFamily,
+    head: list[SymbolicBlock],
+    whole: tuple[sympy.Symbol, ...],
 ) -> ClosedForm:
     into = Substitution(family)
     bound, brief = restored(into.explicit(theorem.bound)), restored(into.brief(theorem.bound))
-    conditions = list(_conditions(theorem, into, family.provisos))
-    conditions += [Condition(needed, needed) for needed in family.provisos.needed()]
+    conditions = list(_conditions(theorem, into, family.hypotheses))
+    conditions += [StatedHypothesis(needed, needed) for needed in family.hypotheses.needed()]
     used = bound.free_symbols.union(*(c.explicit.relation.free_symbols for c in conditions))
     named = [symbol for symbol in into.named if symbol in used]
     for symbol in named:
         if any(mark.has(sympy.oo) for mark in into.named[symbol].atoms(Unknown)):
             finite = Inequality(symbol, sympy.oo, strict=True)
-            conditions.append(Condition(finite, finite))
+            conditions.append(StatedHypothesis(finite, finite))
     shown = [brief, *(condition.brief.relation for condition in conditions)]
     definitions = _needed(into.definitions, shown)
     parameters = sorted((s for s in used if s not in DECLARED), key=str)
@@ -210,8 +213,8 @@ def _stated(
         conditions=tuple(conditions),
         named=tuple(_named(symbol, into) for symbol in named),
         split=family.k,
-        head=tuple((stretch.first, stretch.last) for stretch in head),
-        largest_if=stretches.largest_if(head, family.tail, family.provisos),
+        head=tuple((block.first, block.last) for block in head),
+        largest_if=blocks.largest_if(head, family.tail, family.hypotheses),
         parameters=tuple(parameters),
         whole=whole,
         asymptote=asymptote,
@@ -219,18 +222,22 @@ def _stated(
     )
 
 
-def _conditions(theorem: Theorem, into: Substitution, provisos: Assumptions) -> Iterator[Condition]:
+def _conditions(
+    theorem: Theorem, into: Substitution, hypotheses: Hypotheses
+) -> Iterator[StatedHypothesis]:
     """The theorem's own, but for those that the family always meets."""
     for relation in (*theorem.hypotheses, quantities.INTERPOLABLE):
         sides, strict = (relation.lts, relation.gts), "=" not in relation.rel_op
         smaller, larger = map(into.explicit, sides)
-        if relation.has(*theorem.parts) or not provisos.surely(smaller, larger, strict=strict):
-            found = judged(smaller, larger, into.expand, strict=strict)
+        if relation.has(*theorem.parts) or not hypotheses.proves_at_most(
+            smaller, larger, strict=strict
+        ):
+            judged = for_large_n(smaller, larger, into.expand, strict=strict)
             explicit, brief = (
-                replace(found, smaller=restored(write(sides[0])), larger=restored(write(sides[1])))
+                replace(judged, smaller=restored(write(sides[0])), larger=restored(write(sides[1])))
                 for write in (into.explicit, into.brief)
             )
-            yield Condition(explicit, brief)
+            yield StatedHypothesis(explicit, brief)
 
 
 def _needed(
@@ -244,15 +251,17 @@ def _needed(
     return dict(reversed(needed.items()))
 
 
-def _named(symbol: sympy.Symbol, into: Substitution) -> Named:
+def _named(symbol: sympy.Symbol, into: Substitution) -> NamedQuantity:
     if not into.moves(symbol):
-        return Named(symbol, moves=False)
+        return NamedQuantity(symbol, moves=False)
     estimate = into.named[symbol]
-    found = Named(symbol, True, None if estimate.has(OpenSum, Unknown, sympy.Dummy) else estimate)
+    named = NamedQuantity(
+        symbol, True, None if estimate.has(OpenSum, Unknown, sympy.Dummy) else estimate
+    )
     for subject in (symbol, 1 / symbol):
         with suppress(Undecided):
-            return replace(found, subject=subject, asymptote=into.asymptote(subject))
-    return found
+            return replace(named, subject=subject, asymptote=into.asymptote(subject))
+    return named
 
 
 def _asymptote(

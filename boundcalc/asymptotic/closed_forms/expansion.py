@@ -8,15 +8,15 @@ import sympy
 
 from boundcalc.asymptotic.algebra.series import Series, expand, expand_by_parts
 from boundcalc.asymptotic.closed_forms.functions import (
-    AtMostOfOrder,
+    BigO,
     ChiMean,
     Harmonic,
     Hurwitz,
-    Mark,
+    NoClosedForm,
     OpenSum,
     Special,
     Unknown,
-    Whole,
+    WholePart,
 )
 from boundcalc.expressions.constants import Undecided, sign
 from boundcalc.expressions.orders import LINEAR, LOG, ONE, i, n
@@ -59,7 +59,7 @@ class Expander:
         return self._cached(expression)
 
     def _moves(self, expression: sympy.Expr) -> bool:
-        return bool(expression.has(n, Mark, *self._estimates))
+        return bool(expression.has(n, NoClosedForm, *self._estimates))
 
     def _expanded(self, expression: sympy.Expr) -> Series:
         if not self._moves(expression):
@@ -73,9 +73,9 @@ class Expander:
                 return reduce(_larger, map(self, expression.args))
             case sympy.Min():
                 return -reduce(_larger, (-self(argument) for argument in expression.args))
-            case AtMostOfOrder():
+            case BigO():
                 return Series(error=self(expression.args[0]).bound)
-            case Special() | Mark():
+            case Special() | NoClosedForm():
                 return self(self._approximation(expression))
         return expand_by_parts(expression, self)
 
@@ -99,17 +99,17 @@ class Expander:
     def _approximation(self, function: sympy.Expr) -> sympy.Expr:
         """In elementary functions. The sums are by Euler-Maclaurin."""
         match function, *function.args:
-            case Whole(), x:
-                return x + AtMostOfOrder(1)
+            case WholePart(), x:
+                return x + BigO(1)
             case ChiMean(), d if self._grows(d):
-                return sympy.sqrt(d) * (1 - 1 / (4 * d) + AtMostOfOrder(d**-2))
+                return sympy.sqrt(d) * (1 - 1 / (4 * d) + BigO(d**-2))
             case Harmonic(), m, a if self._grows(m) and not self._moves(a):
-                ends = m**-a / 2 + AtMostOfOrder(m ** (-a - 1))
+                ends = m**-a / 2 + BigO(m ** (-a - 1))
                 if sign(a - 1) == 0:
                     return sympy.log(m) + sympy.EulerGamma + ends
                 return m ** (1 - a) / (1 - a) + sympy.zeta(a) + ends
             case Hurwitz(), a, m if self._grows(m) and not self._moves(a):
-                return m ** (1 - a) / (a - 1) + m**-a / 2 + AtMostOfOrder(m ** (-a - 1))
+                return m ** (1 - a) / (a - 1) + m**-a / 2 + BigO(m ** (-a - 1))
             case OpenSum(), shape, first, last:
                 return self._sum_up_to(shape, last, 1) - self._sum_up_to(shape, first, 2)
         raise Undecided(f"how {spell(function)} grows")
@@ -119,10 +119,10 @@ class Expander:
         if end is sympy.oo:
             return sympy.S.Zero
         if not self._moves(end):
-            return AtMostOfOrder(1, tag)
+            return BigO(1, tag)
         if not self._grows(end):
             raise Undecided(f"how {spell(end)} grows")
-        return _integral(shape, end) * (1 + AtMostOfOrder(1 / sympy.log(end), tag))
+        return _integral(shape, end) * (1 + BigO(1 / sympy.log(end), tag))
 
 
 def _larger(a: Series, b: Series) -> Series:

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import sympy
 
-from boundcalc.asymptotic.closed_forms.derivation import ClosedForm, Request, Trees, derive
+from boundcalc.asymptotic.closed_forms.derivation import ClosedForm, FormulaRequest, Trees, derive
 from boundcalc.asymptotic.family import DEFAULT_TIMEOUT, _seconds, decide_family
 from boundcalc.asymptotic.worker import Worker
 from boundcalc.display import Renderable
@@ -100,7 +100,7 @@ def derive_family(worker: Worker, problem: Problem, theorem: str, *, timeout: Ty
     else:
         split = _witness(worker, problem, free, seconds / 2)
         origin = "blocks" if split is None else "witness"
-    request = Request(
+    request = FormulaRequest(
         theorem=record,
         p=orders.p,
         spectrum=spectrum,

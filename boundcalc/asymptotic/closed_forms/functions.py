@@ -79,7 +79,7 @@ class Special(Templated):
         return self._imp_, self.args
 
 
-class Whole(Special):
+class WholePart(Special):
     """The whole part."""
 
     text_template, latex_template = "floor(#)", r"\left\lfloor #\right\rfloor"
@@ -130,7 +130,7 @@ class Hurwitz(Special):
     _imp_ = staticmethod(_hurwitz)
 
 
-class Mark(sympy.Function):
+class NoClosedForm(sympy.Function):
     """It stands for a real number that has no closed form."""
 
     is_real = True
@@ -140,15 +140,15 @@ class Mark(sympy.Function):
         return -1
 
 
-class AtMostOfOrder(Mark, Templated):
+class BigO(NoClosedForm, Templated):
     """O(argument), as n → ∞. A second argument tells apart two that must not cancel."""
 
     text_template, latex_template = "O(#)", r"O\mathopen{}\left(#\right)"
 
 
-class OpenSum(Mark):
+class OpenSum(NoClosedForm):
     """OpenSum(shape, first, last): a finite sum of a positive function of i alone."""
 
 
-class Unknown(Mark):
+class Unknown(NoClosedForm):
     """Nothing is known of it but what it depends on, which are its arguments."""

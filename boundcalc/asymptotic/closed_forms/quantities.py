@@ -1,7 +1,7 @@
 """The closed form of each quantity of the paper's results, for an ℓp ball and a diagonal Σ.
 
-A form may use other quantities. One with a `Mark` in it is not closed: that quantity keeps its
-name, and the form tells how it grows. A quantity that is not listed keeps its name too.
+A form may use other quantities. One with a `NoClosedForm` in it tells only how its quantity grows,
+and that quantity keeps its name. So does a quantity that is not listed.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import sympy
 
 from boundcalc import defaults
-from boundcalc.asymptotic.closed_forms import stretches
-from boundcalc.asymptotic.closed_forms.functions import AtMostOfOrder, ChiMean, Unknown
-from boundcalc.asymptotic.closed_forms.provisos import Assumptions
-from boundcalc.asymptotic.closed_forms.stretches import Stretch
+from boundcalc.asymptotic.closed_forms import blocks
+from boundcalc.asymptotic.closed_forms.blocks import SymbolicBlock
+from boundcalc.asymptotic.closed_forms.functions import BigO, ChiMean, Unknown
+from boundcalc.asymptotic.closed_forms.hypotheses import Hypotheses
 from boundcalc.errors import InputError
 from boundcalc.expressions.orders import HALF, i, n
 from boundcalc.theorems import paper, quantities as named
@@ -25,14 +25,14 @@ class SplitFamily:
     """`signal` has the sizes of w*'s coordinates. `ball` is None if B is to keep its name."""
 
     p: sympy.Expr
-    variances: Sequence[Stretch]
-    signal: Sequence[Stretch]
+    variances: Sequence[SymbolicBlock]
+    signal: Sequence[SymbolicBlock]
     k: sympy.Expr
-    tail: Sequence[Stretch]
+    tail: Sequence[SymbolicBlock]
     sigma: sympy.Expr
     delta: sympy.Expr
     ball: sympy.Expr | None
-    provisos: Assumptions
+    hypotheses: Hypotheses
 
     @property
     def q(self) -> sympy.Expr:
@@ -46,19 +46,23 @@ class SplitFamily:
     @property
     def unknown(self) -> sympy.Expr:
         """Some function of Σ₂."""
-        return Unknown(*(stretch.unknown for stretch in self.tail))
+        return Unknown(*(block.unknown for block in self.tail))
 
-    def total(self, power: sympy.Expr | int, of: Sequence[Stretch] | None = None) -> sympy.Expr:
-        """Σ λ^power, over Σ₂ unless other stretches are given."""
-        return stretches.power_sum(self.tail if of is None else of, sympy.S(power), self.provisos)
+    def total(
+        self, power: sympy.Expr | int, of: Sequence[SymbolicBlock] | None = None
+    ) -> sympy.Expr:
+        """Σ λ^power, over Σ₂ unless other blocks are given."""
+        return blocks.power_sum(self.tail if of is None else of, sympy.S(power), self.hypotheses)
 
-    def largest(self, of: Sequence[Stretch]) -> sympy.Expr:
-        tops = [stretch.extreme(1) for stretch in of] or [sympy.S.Zero]
-        return Unknown(*tops) if any(t.has(Unknown) for t in tops) else self.provisos.largest(tops)
+    def largest(self, of: Sequence[SymbolicBlock]) -> sympy.Expr:
+        tops = [block.extreme(1) for block in of] or [sympy.S.Zero]
+        return (
+            Unknown(*tops) if any(t.has(Unknown) for t in tops) else self.hypotheses.largest(tops)
+        )
 
 
 def _rank(family: SplitFamily) -> sympy.Expr:
-    counts = [stretch.count for stretch in family.variances]
+    counts = [block.count for block in family.variances]
     return sympy.oo if sympy.oo in counts else sympy.Add(*counts)
 
 
@@ -69,7 +73,7 @@ def _signal_norm(family: SplitFamily) -> sympy.Expr:
 
 
 def _signal_in_tail(family: SplitFamily) -> sympy.Expr:
-    products = stretches.products(family.tail, family.signal, family.provisos)
+    products = blocks.products(family.tail, family.signal, family.hypotheses)
     return sympy.sqrt(family.total(1, list(products)))
 
 
@@ -91,23 +95,23 @@ def _width(family: SplitFamily) -> sympy.Expr:
     if q == 2 and family.is_flat:
         return sympy.sqrt(family.tail[0].value) * ChiMean(family.total(0))
     # E X^(1/q) is (E X)^(1/q), up to the order of X's relative variance.
-    return (moment * powers) ** (1 / q) * (1 + AtMostOfOrder(family.total(q) / powers**2))
+    return (moment * powers) ** (1 / q) * (1 + BigO(family.total(q) / powers**2))
 
 
 def _mean_maximum(family: SplitFamily) -> sympy.Expr:
     """Each flat block's maximum is within O(rad) of its mean, so the largest mean is too."""
-    if any(stretch.count is sympy.oo and stretch.slope == 0 for stretch in family.tail):
-        raise InputError(stretches.DIVERGES)
-    if any(stretch.value.has(i) for stretch in family.tail):
+    if any(block.count is sympy.oo and block.slope == 0 for block in family.tail):
+        raise InputError(blocks.DIVERGES)
+    if any(block.value.has(i) for block in family.tail):
         return family.unknown
     means = [
-        sympy.sqrt(2 * stretch.value * log) * (1 + AtMostOfOrder(sympy.log(2 + log) / log))
-        for stretch in family.tail
-        if (log := sympy.log(stretch.count)).has(n)
+        sympy.sqrt(2 * block.value * log) * (1 + BigO(sympy.log(2 + log) / log))
+        for block in family.tail
+        if (log := sympy.log(block.count)).has(n)
     ]
     if not means:
         return family.unknown
-    return sympy.Max(*means, evaluate=False) + AtMostOfOrder(rad) if family.tail[1:] else means[0]
+    return sympy.Max(*means, evaluate=False) + BigO(rad) if family.tail[1:] else means[0]
 
 
 def _subgradient_is_constant(family: SplitFamily) -> bool:
@@ -117,7 +121,7 @@ def _subgradient_is_constant(family: SplitFamily) -> bool:
 
 def _euclidean_spread(family: SplitFamily) -> sympy.Expr:
     """The relative deviation of HᵀΣ₂²H. That of HᵀΣ₂H is no larger, by Hölder's inequality."""
-    return AtMostOfOrder(family.total(4) ** HALF / family.total(2))
+    return BigO(family.total(4) ** HALF / family.total(2))
 
 
 def _rank_R(family: SplitFamily) -> sympy.Expr:

@@ -6,7 +6,7 @@ from functools import cache
 import sympy
 
 from boundcalc.asymptotic.closed_forms.expansion import Asymptote, Expander
-from boundcalc.asymptotic.closed_forms.functions import Mark, Unknown
+from boundcalc.asymptotic.closed_forms.functions import NoClosedForm, Unknown
 from boundcalc.asymptotic.closed_forms.quantities import FORMS, SplitFamily
 from boundcalc.expressions.orders import n
 from boundcalc.theorems.symbols import DECLARED
@@ -15,14 +15,14 @@ _SHORT = 6  # operations, up to which a quantity's closed form is written in pla
 
 
 @cache
-def _stand_in(symbol: sympy.Symbol) -> sympy.Dummy:
+def _positive_symbol(symbol: sympy.Symbol) -> sympy.Dummy:
     """Roots cancel only over positive symbols, and the declared ones are just real."""
     return sympy.Dummy(DECLARED[symbol].text, positive=True)
 
 
 def restored(expression: sympy.Expr) -> sympy.Expr:
     """With the declared symbols back in place of their stand-ins."""
-    return expression.xreplace({_stand_in(symbol): symbol for symbol in DECLARED})
+    return expression.xreplace({_positive_symbol(symbol): symbol for symbol in DECLARED})
 
 
 def _replaced(expression: sympy.Expr, value: Callable[[sympy.Symbol], sympy.Expr]) -> sympy.Expr:
@@ -36,7 +36,7 @@ def _replaced(expression: sympy.Expr, value: Callable[[sympy.Symbol], sympy.Expr
 
 def _in_quantities(symbol: sympy.Symbol) -> sympy.Expr:
     definition = DECLARED[symbol].definition
-    return _stand_in(symbol) if definition is None else _replaced(definition, _in_quantities)
+    return _positive_symbol(symbol) if definition is None else _replaced(definition, _in_quantities)
 
 
 class Substitution:
@@ -58,38 +58,38 @@ class Substitution:
 
     def _value_of(self, symbol: sympy.Symbol) -> sympy.Expr:
         value = self.explicit(self._form(symbol))
-        if not value.has(Mark):
+        if not value.has(NoClosedForm):
             return value
         self.named[symbol] = value
         tail_moves = DECLARED[symbol].of_split and self._family.unknown.has(n)
         if tail_moves or value.has(n, *self._moving):
-            self._moving[_stand_in(symbol)] = value
-        return _stand_in(symbol)
+            self._moving[_positive_symbol(symbol)] = value
+        return _positive_symbol(symbol)
 
     def explicit(self, expression: sympy.Expr) -> sympy.Expr:
         """In n, the parameters, and stand-ins for the quantities that have no closed form."""
         general = _replaced(expression, _in_quantities)
-        used = (symbol for symbol in DECLARED if _stand_in(symbol) in general.free_symbols)
-        return general.xreplace({_stand_in(symbol): self._value(symbol) for symbol in used})
+        used = (symbol for symbol in DECLARED if _positive_symbol(symbol) in general.free_symbols)
+        return general.xreplace({_positive_symbol(symbol): self._value(symbol) for symbol in used})
 
     def brief(self, expression: sympy.Expr) -> sympy.Expr:
         return _replaced(expression, self._brief)
 
     def _brief(self, symbol: sympy.Symbol) -> sympy.Expr:
-        if self._value(symbol) == _stand_in(symbol):
-            return _stand_in(symbol)
+        if self._value(symbol) == _positive_symbol(symbol):
+            return _positive_symbol(symbol)
         written, declared = self.brief(self._form(symbol)), DECLARED[symbol]
         if not declared.stated or (declared.definition is None and written.count_ops() <= _SHORT):
             return written
         self.definitions[symbol] = restored(written)
-        return _stand_in(symbol)
+        return _positive_symbol(symbol)
 
     def moves(self, symbol: sympy.Symbol) -> bool:
-        return _stand_in(symbol) in self._moving
+        return _positive_symbol(symbol) in self._moving
 
     def asymptote(self, expression: sympy.Expr) -> Asymptote:
-        found = Asymptote.of(self.expand(self.explicit(expression)))
-        return Asymptote(tuple(map(restored, found.terms)), found.remainder)
+        asymptote = Asymptote.of(self.expand(self.explicit(expression)))
+        return Asymptote(tuple(map(restored, asymptote.terms)), asymptote.remainder)
 
     def equivalent(self, bound: sympy.Expr) -> Asymptote:
         """The bound with each quantity's first term put in, which needs no terms compared.
@@ -102,7 +102,7 @@ class Substitution:
         if (definition := DECLARED[symbol].definition) is not None:
             return _replaced(definition, self._first_term)
         value = self._value(symbol)
-        if not value.has(n, *self._moving) or not (found := self.expand(value)).sign:
+        if not value.has(n, *self._moving) or not (series := self.expand(value)).sign:
             return value
-        scale, coefficient = found.summands[0]
-        return coefficient * scale.as_expr()
+        order, coefficient = series.summands[0]
+        return coefficient * order.as_expr()

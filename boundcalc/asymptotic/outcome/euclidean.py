@@ -1,4 +1,4 @@
-"""The limit of the predicted risk of the interpolator of least ℓ2 norm."""
+"""The limit of the predicted risk for ℓ2: of the interpolator, least squares or ridge."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,23 +8,23 @@ import sympy
 from boundcalc.asymptotic.algebra.positions import exceeds, size
 from boundcalc.asymptotic.algebra.series import expand, signs_from
 from boundcalc.asymptotic.outcome import values
-from boundcalc.asymptotic.outcome.record import NoModel, Outcome, kind_of
-from boundcalc.asymptotic.outcome.shrinkage import Measure, Shrinkage, kept, lesser_shares, missed
-from boundcalc.asymptotic.outcome.sums import Part, at_some_kappa, kappa, limit_of_sum
-from boundcalc.asymptotic.sequences.ramps import Ramp
-from boundcalc.asymptotic.statement import Reading
-from boundcalc.expressions.constants import Undecided
-from boundcalc.expressions.orders import INFINITE, ONE, ZERO, Order, n
+from boundcalc.asymptotic.outcome.record import Outcome, UndefinedModel, kind_of
+from boundcalc.asymptotic.outcome.shrinkage import FixedPointOrders, RidgeOrders, bias_terms, shrinkage_factors, smaller_factors
+from boundcalc.asymptotic.outcome.sums import SOME_KAPPA, LimitTerm, kappa, limit_of_sum
+from boundcalc.asymptotic.sequences.runs import MonotoneRun
+from boundcalc.asymptotic.statement import Family
+from boundcalc.expressions.constants import SignOracle, Undecided
+from boundcalc.expressions.orders import INFINITE, LINEAR, ONE, ZERO, Order, n
 
 _EQUIVALENT = "It is the limit of the deterministic equivalent, which `predict` gives at each n."
-_LEAST_SQUARES = (
+LEAST_SQUARES = (
     "For large n, rank Σ ≤ n. This is the limit of the mean risk of the least-squares fit, "
     "σ²(n − 1)/(n − rank Σ − 1)."
 )
 
 
-def least_squares(reading: Reading, *, constants: bool) -> Outcome:
-    rank, sigma = reading.spectrum.support, reading.family.sigma
+def least_squares(family: Family, *, constants: bool) -> Outcome:
+    rank, sigma = family.spectrum.support, family.noise
     if sigma == ZERO or rank == 0:
         excess = ZERO
     elif exceeds(n - 1, rank):
@@ -33,27 +33,31 @@ def least_squares(reading: Reading, *, constants: bool) -> Outcome:
         excess = INFINITE
     variance = _plain_limit(excess)
     if variance is None and constants:
-        variance = expand(reading.sigma**2 * rank / (n - 1 - rank)).limit
-    return _outcome(reading, excess, sympy.S.Zero, variance, _LEAST_SQUARES)
+        variance = expand(family.sigma**2 * rank / (n - 1 - rank)).limit
+    return _outcome(family, excess, sympy.S.Zero, variance, LEAST_SQUARES)
 
 
-def interpolating(
-    reading: Reading, orders: Shrinkage, measure: Measure, *, constants: bool
-) -> Outcome:
+def at_fixed_point(sums: RidgeOrders, orders: FixedPointOrders, *, constants: bool) -> Outcome:
     """Without `constants`, a limit that is neither 0 nor ∞ is left out."""
-    bias_order = measure(missed(reading, orders.theta.as_expr()), 1, orders.slack)
-    if bias_order == INFINITE:
-        raise NoModel("The signal has an infinite variance, so the labels are not defined.")
-    variance_order = reading.family.sigma**2 * orders.gamma / orders.slack
+    family = sums.family
+    bias_order = sums.bias_sum(orders.theta) / orders.slack
+    variance_order = family.noise**2 * orders.gamma / orders.slack
     bias, variance, reason = _plain_limit(bias_order), _plain_limit(variance_order), _EQUIVALENT
     if constants:
-        exact = _Constants(reading, orders)
+        exact = _LeadingConstants(family, orders)
         try:
             variance = exact.variance() if variance is None else variance
             bias = exact.bias() if bias is None else bias
         except Undecided as obstacle:
             reason = f"Its order is known, but for its constant, could not decide {obstacle}."
-    return _outcome(reading, max(bias_order, variance_order), bias, variance, reason)
+    return _outcome(family, max(bias_order, variance_order), bias, variance, reason)
+
+
+def best_ridge(sums: RidgeOrders) -> Outcome:
+    excess, _ = sums.best_ridge()
+    if excess < ONE:
+        return _outcome(sums.family, excess, sympy.S.Zero, sympy.S.Zero, _EQUIVALENT)
+    return _outcome(sums.family, excess, None, None, "For the best ridge only the order is known.")
 
 
 def _plain_limit(order: Order) -> sympy.Expr | None:
@@ -61,7 +65,7 @@ def _plain_limit(order: Order) -> sympy.Expr | None:
 
 
 def _outcome(
-    reading: Reading,
+    family: Family,
     excess: Order,
     bias: sympy.Expr | None,
     variance: sympy.Expr | None,
@@ -69,34 +73,36 @@ def _outcome(
 ) -> Outcome:
     limit = sympy.oo if excess > ONE else None
     if limit is None and bias is not None and variance is not None:
-        limit = expand(reading.sigma).limit ** 2 + bias + variance
-    limit, bias, variance = (c if c is None else values.tidy(c) for c in (limit, bias, variance))
+        limit = expand(family.sigma).limit ** 2 + bias + variance
+    limit, bias, variance = (
+        c if c is None else values.simplified(c) for c in (limit, bias, variance)
+    )
     return Outcome(
         kind=kind_of(excess),
         limit=limit,
         bias=bias,
         variance=variance,
-        excess_rate=excess.as_expr(),
+        rate=excess.as_expr(),
         reason=reason,
     )
 
 
 @dataclass(frozen=True)
-class _Constants:
+class _LeadingConstants:
     """The constants in front of the orders. θ is κ times its order."""
 
-    reading: Reading
-    orders: Shrinkage
+    family: Family
+    orders: FixedPointOrders
 
     def variance(self) -> sympy.Expr:
-        square = self.reading.sigma**2
+        square = self.family.sigma**2
         return (
             expand(square / self.orders.slack.as_expr()).limit / self._slack - expand(square).limit
         )
 
     def bias(self) -> sympy.Expr:
-        with signs_from(at_some_kappa, degree=4):
-            parts = limit_of_sum(missed(self.reading, self._theta), self.orders.slack)
+        with signs_from(SignOracle({kappa: SOME_KAPPA}), degree=4):
+            parts = limit_of_sum(bias_terms(self.family, self._theta), self.orders.slack)
         return self._value(parts) / self._slack
 
     @property
@@ -105,31 +111,37 @@ class _Constants:
 
     @cached_property
     def _slack(self) -> sympy.Expr:
-        """1 − Γ is Σ s(1 − s)/n."""
+        """1 − Γ is Σ s(1 − s)/n + penalty/θ."""
         if self.orders.gamma < ONE:
             return sympy.S.One
-        large, small = lesser_shares(self.reading.spectrum.ramps, self.orders.theta)
-        return self._value(self._sum([*large, *small], kept=1, shed=1))
+        large, small = smaller_factors(self.family.spectrum.runs, self.orders.theta)
+        return self._value(self._sum([*large, *small], 1, 1) + self._penalty_term)
 
     @cached_property
     def _kappa(self) -> sympy.Expr:
-        variances, theta = self.reading.spectrum.ramps, self.orders.theta
+        variances, theta = self.family.spectrum.runs, self.orders.theta
         if self.orders.slack == ONE:
-            return values.solve(self._sum(kept(variances, theta), kept=1), [], sympy.S.One)
-        # Nearly n variances are far above θ, and they cancel against the n in Σ s = n.
-        large, small = lesser_shares(variances, theta)
-        short = (n - sympy.Add(*(ramp.count for ramp in large))) / (n * self.orders.slack.as_expr())
-        return values.solve(self._sum(small, kept=1), self._sum(large, shed=1), expand(short).limit)
+            factors = self._sum(shrinkage_factors(variances, theta), 1, 0)
+            return values.solve(factors + self._penalty_term, [], sympy.S.One)
+        # Nearly n variances are far above θ, and they cancel against the n in the equation of θ.
+        large, small = smaller_factors(variances, theta)
+        short = (n - sympy.Add(*(run.count for run in large))) / (n * self.orders.slack.as_expr())
+        gains = self._sum(small, 1, 0) + self._penalty_term
+        return values.solve(gains, self._sum(large, 0, 1), expand(short).limit)
 
-    def _sum(self, ramps: list[Ramp], *, kept: int = 0, shed: int = 0) -> list[Part]:
-        """Σ s^kept (1 − s)^shed, over n times the order of 1 − Γ."""
+    @cached_property
+    def _penalty_term(self) -> list[LimitTerm]:
+        """penalty/θ, over the order of 1 − Γ, unless that tends to 0."""
+        scale, zero = self.orders.theta * self.orders.slack, sympy.S.Zero
+        limit = expand(self.family.penalty / scale.as_expr()).limit
+        return [] if limit == 0 else [LimitTerm(limit / kappa, zero, zero, discrete=True)]
+
+    def _sum(self, runs: list[MonotoneRun], a: int, b: int) -> list[LimitTerm]:
+        """Σ s^a (1 − s)^b, over n times the order of 1 − Γ."""
         theta = self._theta
-        terms = [
-            replace(r, value=r.value**kept * theta**shed / (r.value + theta) ** (kept + shed))
-            for r in ramps
-        ]
-        return limit_of_sum(terms, size(n) * self.orders.slack)
+        terms = [replace(r, value=r.value**a * theta**b / (r.value + theta) ** (a + b)) for r in runs]
+        return limit_of_sum(terms, LINEAR * self.orders.slack)
 
-    def _value(self, parts: list[Part]) -> sympy.Expr:
+    def _value(self, parts: list[LimitTerm]) -> sympy.Expr:
         needs_kappa = any(part.density.has(kappa) for part in parts)
         return values.value(parts, self._kappa if needs_kappa else sympy.S.One)

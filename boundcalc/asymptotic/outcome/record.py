@@ -15,28 +15,47 @@ Proved: TypeAlias = Literal["benign", "not-benign"]
 class Outcome:
     """Only `proved`, by the result `proved_by`, is a guarantee. The rest is of the predicted risk.
 
-    `limit`, and its parts `bias` and `variance` beyond σ², are exact, or a `Float` where no closed
-    form was found. `excess_rate` is the order of the predicted risk minus σ². Each is None where
-    it is not known, and `reason` says why, or else what the prediction rests on.
+    Attributes
+    ----------
+    kind : str
+        "benign", "tempered", "catastrophic" or "unknown".
+    limit, bias, variance : sympy.Expr or None
+        The limit of the risk, and its two parts beyond σ². A `Float` has no known closed form.
+    rate : sympy.Expr or None
+        The order of the risk minus σ². With free exponents it is a `Piecewise` in them.
+    tuned_rate, tuned_penalty_order : sympy.Expr or None
+        The same for the best ridge, and the order of a penalty that attains it.
+    reason, tuned_reason : str
+        Why any of these is None, or else what the prediction rests on.
+    proved, proved_by : str or None
+        "benign" or "not-benign", and the result that proves it.
     """
 
     kind: Kind = "unknown"
     limit: sympy.Expr | None = None
     bias: sympy.Expr | None = None
     variance: sympy.Expr | None = None
-    excess_rate: sympy.Expr | None = None
+    rate: sympy.Expr | None = None
+    tuned_rate: sympy.Expr | None = None
+    tuned_penalty_order: sympy.Expr | None = None
+    reason: str = ""
+    tuned_reason: str = ""
     proved: Proved | None = None
     proved_by: str | None = None
-    reason: str = ""
+
+    @property
+    def excess_rate(self) -> sympy.Expr | None:
+        """`rate`, by the other name that it has in JSON."""
+        return self.rate
 
     @property
     def lacks_constants(self) -> bool:
-        """Whether an order was found, and only the constant in front of it is missing."""
-        known = [part is not None for part in (self.limit, self.bias, self.variance)]
-        return self.excess_rate is not None and known not in ([True] * 3, [True, False, False])
+        """Whether a rate is known, and only the constant in front of it is missing."""
+        has_half_of_parts = (self.bias is None) != (self.variance is None)
+        return self.rate is not None and (self.limit is None or has_half_of_parts)
 
 
-class NoModel(Exception):
+class UndefinedModel(Exception):
     """The data of this family have no law. The message says why."""
 
 

@@ -5,9 +5,9 @@ import sympy
 from boundcalc.asymptotic.algebra.positions import size, unrounded
 from boundcalc.asymptotic.algebra.series import expand
 from boundcalc.asymptotic.outcome.record import Outcome, kind_of
-from boundcalc.asymptotic.sequences.blocks import Vector, paired
+from boundcalc.asymptotic.sequences.blocks import BlockVector, paired
 from boundcalc.asymptotic.sequences.quantities import power_sum
-from boundcalc.asymptotic.statement import Reading
+from boundcalc.asymptotic.statement import Family
 from boundcalc.expressions.orders import LINEAR, ONE, ZERO, i, log_of_count, n
 
 _THRESHOLD = "It is the limit of the soft-threshold prediction, which `predict` gives at each n."
@@ -20,28 +20,28 @@ _DENSE = Outcome(
 )
 
 
-def is_isotropic(spectrum: Vector) -> bool:
-    values = {value for value, _, _ in spectrum.stretches}
+def is_isotropic(spectrum: BlockVector) -> bool:
+    values = {value for value, _, _ in spectrum.nonzero_blocks}
     return len(values) == 1 and not values.pop().has(i) and spectrum.support is not sympy.oo
 
 
-def basis_pursuit(reading: Reading) -> Outcome:
+def basis_pursuit(family: Family) -> Outcome:
     """For rank Σ > n. docs/outcomes.md derives the three regimes of d/n."""
-    d, sigma = reading.spectrum.support, reading.family.sigma
+    d, sigma = family.spectrum.support, family.noise
     spare, log = size(d - n), log_of_count(size(d) / LINEAR)
-    sparsity = size(reading.signal.support) if reading.signal.ramps else ZERO
+    sparsity = size(family.signal.support) if family.signal.runs else ZERO
     if sparsity >= LINEAR:
         return _DENSE
     if sigma == ZERO:
         zero = sympy.S.Zero
-        recovered = Outcome(kind="benign", limit=zero, excess_rate=zero, reason=_THRESHOLD)
+        recovered = Outcome(kind="benign", limit=zero, rate=zero, reason=_THRESHOLD)
         return recovered if sparsity * log < LINEAR else _DENSE
     # A coordinate of the signal costs its energy, or the squared threshold if that is less.
     cap = (sigma**2 * log / LINEAR).as_expr()
-    costs = paired(reading.spectrum, reading.signal, lambda v, w: v * w**2 * cap / (v * w**2 + cap))
+    costs = paired(family.spectrum, family.signal, lambda v, w: v * w**2 * cap / (v * w**2 + cap))
     if (cost := power_sum(costs, 1)) >= sigma**2:
         return _DENSE
-    square, reason = reading.sigma**2, _THRESHOLD
+    square, reason = family.sigma**2, _THRESHOLD
     if spare > LINEAR:
         excess, limit, reason = max(sigma**2 / log, cost), expand(square).limit, reason + _KNOWN
     elif spare == LINEAR:
@@ -52,4 +52,4 @@ def basis_pursuit(reading: Reading) -> Outcome:
     else:
         excess = sigma**2 * LINEAR / spare
         limit = sympy.oo if excess > ONE else expand(square * n / (d - n)).limit
-    return Outcome(kind=kind_of(excess), limit=limit, excess_rate=excess.as_expr(), reason=reason)
+    return Outcome(kind=kind_of(excess), limit=limit, rate=excess.as_expr(), reason=reason)

@@ -6,7 +6,7 @@ import mpmath
 import sympy
 from sympy.integrals.rationaltools import ratint
 
-from boundcalc.asymptotic.outcome.sums import Part, kappa, positive_x, x
+from boundcalc.asymptotic.outcome.sums import LimitTerm, kappa, positive_x, x
 from boundcalc.expressions.constants import Undecided
 from boundcalc.numerics.numbers import Real
 
@@ -17,7 +17,7 @@ _MOST_EXACT_TERMS = 20
 _y = sympy.Dummy("y", positive=True)
 
 
-def value(parts: Sequence[Part], root: sympy.Expr) -> sympy.Expr:
+def value(parts: Sequence[LimitTerm], root: sympy.Expr) -> sympy.Expr:
     """The sum of the parts at κ = root."""
     if (closed := _closed(parts)) is not None:
         return closed.xreplace({kappa: root})
@@ -25,7 +25,7 @@ def value(parts: Sequence[Part], root: sympy.Expr) -> sympy.Expr:
         return sympy.Float(_numeric(parts)(_number(root)), _DIGITS)
 
 
-def tidy(constant: sympy.Expr) -> sympy.Expr:
+def simplified(constant: sympy.Expr) -> sympy.Expr:
     if constant.has(sympy.Float):
         return constant.evalf(_KEPT_DIGITS)
     # Polynomial algebra takes a power p/q for a polynomial of degree p, which can take for ever.
@@ -36,7 +36,9 @@ def tidy(constant: sympy.Expr) -> sympy.Expr:
     return min(forms, key=sympy.count_ops)
 
 
-def solve(gains: Sequence[Part], losses: Sequence[Part], target: sympy.Expr) -> sympy.Expr:
+def solve(
+    gains: Sequence[LimitTerm], losses: Sequence[LimitTerm], target: sympy.Expr
+) -> sympy.Expr:
     """The κ > 0 at which gains − losses, which falls with κ, meets the target."""
     gained, lost = _closed(gains), _closed(losses)
     if gained is not None and lost is not None:
@@ -52,7 +54,7 @@ def _closed_root(equation: sympy.Expr) -> sympy.Expr | None:
     """Where the equation is at most quadratic in one power of κ, or in one logarithm."""
     equation = sympy.expand_power_base(equation)
     inner = kappa
-    if logs := [found for found in equation.atoms(sympy.log) if found.has(kappa)]:
+    if logs := [log for log in equation.atoms(sympy.log) if log.has(kappa)]:
         steady, varying = sympy.expand_mul(equation).as_independent(kappa, as_Add=True)
         weight = varying.coeff(logs[0])
         ratio = sympy.logcombine(sympy.expand_mul(varying / weight), force=True)
@@ -88,12 +90,12 @@ def _root(falling: Callable[[Real], Real]) -> Real:
     raise Undecided("the constant in θ, whose equation was not solved to 12 digits")
 
 
-def _closed(parts: Sequence[Part]) -> sympy.Expr | None:
-    found = [_closed_part(part) for part in parts]
-    return None if None in found else sympy.Add(*found)
+def _closed(parts: Sequence[LimitTerm]) -> sympy.Expr | None:
+    forms = [_closed_part(part) for part in parts]
+    return None if None in forms else sympy.Add(*forms)
 
 
-def _closed_part(part: Part) -> sympy.Expr | None:
+def _closed_part(part: LimitTerm) -> sympy.Expr | None:
     density, start, end, discrete = part
     if not density.has(x):
         return density * (end - start + int(discrete))
@@ -141,12 +143,12 @@ def _beta(density: sympy.Expr) -> sympy.Expr | None:
     return weight * a ** (s - k) * b**-s * gammas / sympy.factorial(k - 1) / abs(c)
 
 
-def _exponential(density: sympy.Expr, part: Part) -> sympy.Expr | None:
+def _exponential(density: sympy.Expr, part: LimitTerm) -> sympy.Expr | None:
     """A geometric series, or the integral of a rational function of one exponential."""
     density = density.replace(
         lambda e: e.is_Pow and e.exp.has(positive_x), lambda e: sympy.exp(e.exp * sympy.log(e.base))
     )
-    rates = {found.exp / positive_x for found in density.atoms(sympy.exp) if found.has(positive_x)}
+    rates = {e.exp / positive_x for e in density.atoms(sympy.exp) if e.has(positive_x)}
     if not rates or any(rate.has(positive_x) for rate in rates):
         return None
     rate = min(map(abs, rates)) * (-1 if part.end is sympy.oo else 1)
@@ -169,8 +171,8 @@ def _number(constant: sympy.Expr) -> Real:
     return mpmath.mpf(constant.evalf(_DIGITS) if constant.is_finite else float(constant))
 
 
-def _numeric(parts: Sequence[Part]) -> Callable[[Real], Real]:
-    def one(part: Part) -> Callable[[Real], Real]:
+def _numeric(parts: Sequence[LimitTerm]) -> Callable[[Real], Real]:
+    def one(part: LimitTerm) -> Callable[[Real], Real]:
         if (closed := _closed_part(part)) is not None:
             return sympy.lambdify(kappa, closed, "mpmath")
         density = sympy.lambdify((kappa, x), part.density, "mpmath")
@@ -183,15 +185,15 @@ def _numeric(parts: Sequence[Part]) -> Callable[[Real], Real]:
 
 
 def _integral(density: Callable[[Real], Real], start: Real, end: Real) -> Real:
-    found, error = mpmath.quad(density, [start, end], error=True)
-    if not error <= _TOLERANCE * found and start >= 0 and _is_slow(density, start, end):
+    total, error = mpmath.quad(density, [start, end], error=True)
+    if not error <= _TOLERANCE * total and start >= 0 and _is_slow(density, start, end):
         ends = sorted({mpmath.log(start), mpmath.log(end), *[0] * (start < 1 < end)})
-        found, error = mpmath.quad(
+        total, error = mpmath.quad(
             lambda u: density(mpmath.exp(u)) * mpmath.exp(u), ends, error=True
         )
-    if not error <= _TOLERANCE * found:
+    if not error <= _TOLERANCE * total:
         raise Undecided("an integral, which was not found to 12 digits")
-    return found
+    return total
 
 
 def _is_slow(density: Callable[[Real], Real], start: Real, end: Real) -> bool:
@@ -212,7 +214,7 @@ def _series(term: Callable[[Real], Real], start: Real, end: Real) -> Real:
             return head
         return head + mpmath.sumem(term, [cut, end], integral=_integral(term, cut, end))
 
-    found = cut_after(_MOST_TERMS)
-    if not abs(found - cut_after(_MOST_TERMS // 2)) <= _TOLERANCE * found:
+    total = cut_after(_MOST_TERMS)
+    if not abs(total - cut_after(_MOST_TERMS // 2)) <= _TOLERANCE * total:
         raise Undecided("a series, which was not summed to 12 digits")
-    return found
+    return total

@@ -9,7 +9,7 @@ keep their order is again a matter of signs, in the earlier parameters, and so o
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cmp_to_key, lru_cache
@@ -18,7 +18,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import sympy
 
-from boundcalc.asymptotic.region.signs import OnBoundary, Signs, Values
+from boundcalc.asymptotic.region.signs import OnBoundary, SignRecorder, Values
 from boundcalc.expressions.constants import Undecided, sign
 
 Answer = TypeVar("Answer")
@@ -28,7 +28,7 @@ _SHARES = tuple(sympy.Rational(*pair) for pair in ((4729, 10007), (5563, 10009),
 _MOST_ATTEMPTS = 3
 
 
-class Cell(NamedTuple):
+class ParameterCell(NamedTuple):
     """An open interval of one parameter, or a single value if the ends are equal. The ends are
     functions of the earlier parameters. `inside` is the cells of the next one, or the answer."""
 
@@ -37,7 +37,7 @@ class Cell(NamedTuple):
     inside: object
 
 
-class _Known(NamedTuple):
+class _CachedAnswer(NamedTuple):
     relations: dict[sympy.Expr, int]  # the signs that the answer rests on
     answer: object
 
@@ -47,17 +47,19 @@ class Decomposition(Generic[Answer]):
     """`ask` gets the parameters that are fixed, in terms of the others, and the source of signs.
     `give_up` makes the answer for a part that cannot be cut, or not before the `deadline`."""
 
-    ask: Callable[[Values, Signs], Answer]
+    ask: Callable[[Values, SignRecorder], Answer]
     give_up: Callable[[Undecided], Answer]
     deadline: float
     parts_given_up: int = 0
-    known: list[_Known] = field(default_factory=list)
+    known: list[_CachedAnswer] = field(default_factory=list)
 
     def cells(self, parameters: Sequence[sympy.Symbol]) -> object:
         self.parts_given_up = 0
-        return self._cut(parameters, Signs({}), {})
+        return self._cut(parameters, SignRecorder({}), {})
 
-    def _cut(self, parameters: Sequence[sympy.Symbol], outer: Signs, fixed: Values) -> object:
+    def _cut(
+        self, parameters: Sequence[sympy.Symbol], outer: SignRecorder, fixed: Values
+    ) -> object:
         if not parameters:
             return self._answer(outer, fixed)
         cells, left = [], [(-sympy.oo, sympy.oo)]
@@ -69,7 +71,7 @@ class Decomposition(Generic[Answer]):
                 continue
             if low == high:
                 inside = self._cut(parameters[1:], outer, {**fixed, parameters[0]: low})
-                cells.append(Cell(low, high, inside))
+                cells.append(ParameterCell(low, high, inside))
                 continue
             cells.append(cell := self._open_cell(parameters, outer, fixed, low, high))
             left += [(low, cell.low), (cell.low, cell.low)] * (cell.low != low)
@@ -80,16 +82,16 @@ class Decomposition(Generic[Answer]):
     def _open_cell(
         self,
         parameters: Sequence[sympy.Symbol],
-        outer: Signs,
+        outer: SignRecorder,
         fixed: Values,
         low: sympy.Expr,
         high: sympy.Expr,
-    ) -> Cell:
+    ) -> ParameterCell:
         """Some open cell between low and high."""
         x, ends = parameters[0], (_at(low, outer.point), _at(high, outer.point))
         for attempt in range(_MOST_ATTEMPTS):
             sample = between(*ends, _SHARES[len(parameters) - 1] / (1 + attempt))
-            inner = Signs({**outer.point, x: sample})
+            inner = SignRecorder({**outer.point, x: sample})
             with suppress(OnBoundary):
                 inside = self._cut(parameters[1:], inner, fixed)
                 break
@@ -99,38 +101,54 @@ class Decomposition(Generic[Answer]):
             roots = [root for p in inner.asked for root in _roots(p, x, outer)]
             below = [root for root in roots if _at(root, outer.point) < sample]
             above = [root for root in roots if root not in below]
-            return Cell(_nearest(low, below, 1, outer), _nearest(high, above, -1, outer), inside)
+            return ParameterCell(
+                _nearest(low, below, 1, outer), _nearest(high, above, -1, outer), inside
+            )
         except Undecided as obstacle:
             return self._left_open(parameters, low, high, obstacle)
 
     def _left_open(
         self, parameters: Sequence[sympy.Symbol], low: sympy.Expr, high: sympy.Expr, why: Undecided
-    ) -> Cell:
+    ) -> ParameterCell:
         self.parts_given_up += 1
-        return Cell(low, high, throughout(self.give_up(why), len(parameters) - 1))
+        return ParameterCell(low, high, throughout(self.give_up(why), len(parameters) - 1))
 
-    def _answer(self, signs: Signs, fixed: Values) -> object:
+    def _answer(self, signs: SignRecorder, fixed: Values) -> object:
         place = {**signs.point, **{x: _at(value, signs.point) for x, value in fixed.items()}}
         sign_here = lru_cache(None)(lambda relation: sign(relation.xreplace(place)))
         for known in reversed(self.known):
             with suppress(Undecided):
-                if all(sign_here(relation) == found for relation, found in known.relations.items()):
+                if all(sign_here(relation) == noted for relation, noted in known.relations.items()):
                     # These hold at the sample, and are asked again so as to hold around it.
                     for relation in known.relations:
                         signs(relation.xreplace(fixed))
                     return known.answer
-        own = Signs(signs.point)
+        own = SignRecorder(signs.point)
         for value in fixed.values():
             own(sympy.denom(value))
         answer = self.ask(fixed, own)
-        self.known.append(_Known(own.asked | {x - v: 0 for x, v in fixed.items()}, answer))
+        self.known.append(_CachedAnswer(own.asked | {x - v: 0 for x, v in fixed.items()}, answer))
         signs.asked.update(own.asked)
         return answer
 
 
+def leaves(inside: object, parameters: Sequence[sympy.Symbol]) -> Iterator[tuple[Any, Values]]:
+    """Each answer, with the parameters that are fixed on its cell."""
+    if not isinstance(inside, list):
+        yield inside, {}
+        return
+    for low, high, deeper in inside:
+        for answer, fixed in leaves(deeper, parameters[1:]):
+            yield answer, {parameters[0]: low, **fixed} if low == high else fixed
+
+
 def throughout(answer: object, dimension: int) -> object:
     """The cells of a space with one answer."""
-    return [Cell(-sympy.oo, sympy.oo, throughout(answer, dimension - 1))] if dimension else answer
+    return (
+        [ParameterCell(-sympy.oo, sympy.oo, throughout(answer, dimension - 1))]
+        if dimension
+        else answer
+    )
 
 
 def _at(end: sympy.Expr, point: Values) -> sympy.Expr:
@@ -157,7 +175,7 @@ def between(low: sympy.Expr, high: sympy.Expr, share: sympy.Expr = _SHARES[0]) -
     return inside if inside.is_Rational else next(guess for guess in guesses if low < guess < high)
 
 
-def _roots(polynomial: sympy.Expr, x: sympy.Symbol, outer: Signs) -> list[sympy.Expr]:
+def _roots(polynomial: sympy.Expr, x: sympy.Symbol, outer: SignRecorder) -> list[sympy.Expr]:
     if not polynomial.has(x):
         outer.note(polynomial)
         return []
@@ -177,11 +195,13 @@ def _solved(polynomial: sympy.Expr, x: sympy.Symbol) -> tuple[sympy.Expr, list[s
     return in_x.LC(), in_x.real_roots()
 
 
-def _nearest(end: sympy.Expr, roots: list[sympy.Expr], side: int, outer: Signs) -> sympy.Expr:
+def _nearest(
+    end: sympy.Expr, roots: list[sympy.Expr], side: int, outer: SignRecorder
+) -> sympy.Expr:
     """The largest for side +1, the least for −1. It is compared with each other one on record."""
-    rivals = [end, *roots]
-    nearest = (max if side > 0 else min)(rivals, key=_rank(outer.point))
-    for rival in rivals:
-        if rival != nearest and not rival.is_infinite:
-            outer(nearest - rival)
+    candidates = [end, *roots]
+    nearest = (max if side > 0 else min)(candidates, key=_rank(outer.point))
+    for candidate in candidates:
+        if candidate != nearest and not candidate.is_infinite:
+            outer(nearest - candidate)
     return nearest

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from boundcalc.asymptotic.region.cells import Cell, between
+from boundcalc.asymptotic.region.cells import ParameterCell, between
 from boundcalc.asymptotic.region.signs import Values
+from boundcalc.expressions.orders import n
 
 
-class Span(NamedTuple):
+class ParameterRange(NamedTuple):
     """An interval of one parameter, whose ends are functions of the earlier ones."""
 
     low: sympy.Expr
@@ -29,17 +30,17 @@ class Span(NamedTuple):
         return bool(self.low.is_infinite and self.high.is_infinite)
 
 
-Piece = tuple[Span, ...]  # one for each parameter
-# Spans with the set of the later parameters on each. After the last parameter there is None.
-_Layers = list[tuple[Span, "_Layers"]] | None
+Cylinder = tuple[ParameterRange, ...]  # one for each parameter
+# Ranges, with the set of the later parameters on each. After the last parameter there is None.
+_Layers = list[tuple[ParameterRange, "_Layers"]] | None
 
 
 @dataclass(frozen=True)
-class Area:
-    """A union of disjoint pieces."""
+class Region:
+    """A union of disjoint cylinders. Each gives a range for one parameter after another."""
 
     parameters: tuple[sympy.Symbol, ...]
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Cylinder, ...]
 
     @property
     def boolean(self) -> sympy.logic.boolalg.Boolean:
@@ -47,26 +48,35 @@ class Area:
         return sympy.Or(*(sympy.And(*_relations(self.parameters, p)) for p in self.pieces))
 
 
-def area(cells: object, parameters: Sequence[sympy.Symbol], holds: Callable[[Any], bool]) -> Area:
-    """The parameters become plain symbols, which `subs` finds by their names alone."""
-    plain = {x: sympy.Symbol(x.name) for x in parameters}
+def region_where(
+    holds: Callable[[Any, Values], bool], cells: object, parameters: Sequence[sympy.Symbol]
+) -> Region:
+    """`holds` gets a cell's answer, and the parameters that are fixed on that cell."""
     pieces = (
-        tuple(s._replace(low=s.low.xreplace(plain), high=s.high.xreplace(plain)) for s in piece)
-        for piece in _pieces(_merged(cells, parameters, holds))
+        tuple(s._replace(low=plain(s.low), high=plain(s.high)) for s in piece)
+        for piece in _pieces(_merged(holds, cells, parameters, {}))
     )
-    return Area(tuple(plain.values()), tuple(pieces))
+    return Region(tuple(map(plain, parameters)), tuple(pieces))
+
+
+def plain(expression: sympy.Expr) -> sympy.Expr:
+    """With the parameters as plain symbols, which `subs` finds by their names alone."""
+    return expression.xreplace({x: sympy.Symbol(x.name) for x in expression.free_symbols - {n}})
 
 
 def _merged(
-    inside: object, parameters: Sequence[sympy.Symbol], holds: Callable[[Any], bool]
+    holds: Callable[[Any, Values], bool],
+    inside: object,
+    parameters: Sequence[sympy.Symbol],
+    fixed: Values,
 ) -> _Layers:
     if not isinstance(inside, list):
-        return None if holds(inside) else []
-    x, cells = parameters[0], list[Cell](inside)
-    merged: list[tuple[Span, _Layers]] = []
+        return None if holds(inside, fixed) else []
+    x, cells = parameters[0], list[ParameterCell](inside)
+    merged: list[tuple[ParameterRange, _Layers]] = []
     for low, high, deeper in cells:
-        layers = _merged(deeper, parameters[1:], holds)
-        span = Span(low, high, low == high, low == high)
+        layers = _merged(holds, deeper, parameters[1:], {**fixed, x: low} if low == high else fixed)
+        span = ParameterRange(low, high, low == high, low == high)
         if merged:
             last, before = merged[-1]
             if span.is_point:
@@ -106,7 +116,7 @@ def _becomes(general: sympy.Expr, special: sympy.Expr, values: Values) -> bool:
     return bool(factor.is_number and factor != 0 and sympy.cancel(top / bottom - special) == 0)
 
 
-def _pieces(layers: _Layers) -> Iterator[Piece]:
+def _pieces(layers: _Layers) -> Iterator[Cylinder]:
     if layers is None:
         yield ()
         return
@@ -114,7 +124,7 @@ def _pieces(layers: _Layers) -> Iterator[Piece]:
         yield from ((span, *rest) for rest in _pieces(inner))
 
 
-def _relations(parameters: Sequence[sympy.Symbol], piece: Piece) -> Iterator[sympy.Rel]:
+def _relations(parameters: Sequence[sympy.Symbol], piece: Cylinder) -> Iterator[sympy.Rel]:
     point = inner_point(parameters, piece)
     for x, span in zip(parameters, piece, strict=True):
         sides = (span.low, ">" + "=" * span.has_low), (span.high, "<" + "=" * span.has_high)
@@ -124,7 +134,7 @@ def _relations(parameters: Sequence[sympy.Symbol], piece: Piece) -> Iterator[sym
                 yield sympy.Rel(x * bottom, top, relation)
 
 
-def inner_point(parameters: Sequence[sympy.Symbol], piece: Piece) -> Values:
+def inner_point(parameters: Sequence[sympy.Symbol], piece: Cylinder) -> Values:
     point: dict[sympy.Symbol, sympy.Expr] = {}
     for x, span in zip(parameters, piece, strict=True):
         low, high = span.low.xreplace(point), span.high.xreplace(point)

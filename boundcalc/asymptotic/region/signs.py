@@ -1,4 +1,4 @@
-"""Signs of constants that hold free parameters: read at one point, and recorded."""
+"""SignRecorder of constants that hold free parameters: read at one point, and recorded."""
 
 import math
 from collections.abc import Mapping
@@ -6,16 +6,16 @@ from functools import lru_cache
 
 import sympy
 
-from boundcalc.expressions.constants import Undecided, sign
+from boundcalc.expressions.constants import SignOracle, Undecided, sign
 
 Values = Mapping[sympy.Symbol, sympy.Expr]
 
 
-class Signs:
+class SignRecorder(SignOracle):
     """Every answer holds wherever the polynomials in `asked` have the signs noted there."""
 
     def __init__(self, point: Values) -> None:
-        self.point = point
+        super().__init__(point)
         self.asked: dict[sympy.Expr, int] = {}
 
     def __call__(self, constant: sympy.Expr) -> int:
@@ -56,9 +56,9 @@ def _factors(constant: sympy.Expr) -> tuple[int, list[tuple[sympy.Expr, int]]] |
     unknowns = constant.free_symbols
     if not constant.is_rational_function(*unknowns):
         return None
-    outside, found = 1, []
+    outside, polynomials = 1, []
     for side in constant.as_numer_denom():
         number, factors = sympy.factor_list(sympy.expand(side))
         outside *= sign(number * sympy.Mul(*(f**k for f, k in factors if not f.free_symbols)))
-        found += [(f, int(power)) for f, power in factors if f.free_symbols]
-    return outside, found if outside else []
+        polynomials += [(f, int(power)) for f, power in factors if f.free_symbols]
+    return outside, polynomials if outside else []

@@ -1,4 +1,4 @@
-"""Blocks of a spectrum or a signal, as ramps."""
+"""Blocks of a spectrum or a signal, as runs."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -19,26 +19,28 @@ from boundcalc.asymptotic.algebra.positions import (
     unrounded,
 )
 from boundcalc.asymptotic.algebra.series import Floor, expand
-from boundcalc.asymptotic.sequences.dominance import Piece, profile
-from boundcalc.asymptotic.sequences.ramps import Ramp, monotone_ramps
+from boundcalc.asymptotic.sequences.dominance import SignedRange, profile
+from boundcalc.asymptotic.sequences.runs import MonotoneRun, monotone_runs
 from boundcalc.errors import InputError
 from boundcalc.expressions.constants import NotReal, Undecided
 from boundcalc.expressions.orders import ONE, i, n
 
 Block = tuple[sympy.Expr, sympy.Expr]  # the count, in n; the value, in n and i
-View = tuple[sympy.Expr, sympy.Expr, sympy.Expr]  # a value, its first place and its last
+IndexedBlock = tuple[sympy.Expr, sympy.Expr, sympy.Expr]  # a value, its first index and its last
 
 # How many coordinates to take one by one, where a formula has zeros or changes sign at its start.
-_HEADS = (0, 1, 4, 32)
+_SINGLE_COUNTS = (0, 1, 4, 32)
 
 
 @dataclass(frozen=True)
-class Vector:
+class BlockVector:
     """The absolute values of a vector, in no particular order."""
 
-    ramps: tuple[Ramp, ...]  # without the zeros
+    runs: tuple[MonotoneRun, ...]  # without the zeros
     block_ends: tuple[sympy.Expr, ...]
-    stretches: tuple[View, ...]  # the blocks that are neither zero nor empty, in their places
+    nonzero_blocks: tuple[
+        IndexedBlock, ...
+    ]  # the blocks that are neither zero nor empty, in their indices
 
     @property
     def length(self) -> sympy.Expr:
@@ -46,7 +48,7 @@ class Vector:
 
     @property
     def support(self) -> sympy.Expr:
-        counts = [ramp.count for ramp in self.ramps]
+        counts = [run.count for run in self.runs]
         return sympy.oo if sympy.oo in counts else sympy.Add(*counts)
 
 
@@ -64,10 +66,10 @@ def whole_number(expression: sympy.Expr, name: str) -> sympy.Expr:
     return round_down(expression)
 
 
-def read_vector(blocks: Sequence[Block], name: str, *, signed: bool) -> Vector:
-    ramps: list[Ramp] = []
+def read_vector(blocks: Sequence[Block], name: str, *, signed: bool) -> BlockVector:
+    runs: list[MonotoneRun] = []
     ends: list[sympy.Expr] = []
-    stretches: list[View] = []
+    nonzero_blocks: list[IndexedBlock] = []
     end = sympy.S.Zero
     for number, (count, value) in enumerate(blocks, 1):
         label = f"block {number} of {name}"
@@ -76,25 +78,27 @@ def read_vector(blocks: Sequence[Block], name: str, *, signed: bool) -> Vector:
         ends.append(end)
         value = _without_alternation(value) if signed else value
         if value != 0 and exceeds(end, first - 1):
-            ramps += _read_block(value, first, end, label, signed=signed)
-            stretches.append((value, first, end))
-    return Vector(tuple(ramps), tuple(ends), tuple(stretches))
+            runs += _read_block(value, first, end, label, signed=signed)
+            nonzero_blocks.append((value, first, end))
+    return BlockVector(tuple(runs), tuple(ends), tuple(nonzero_blocks))
 
 
 def paired(
-    left: Vector, right: Vector, combine: Callable[[sympy.Expr, sympy.Expr], sympy.Expr]
-) -> list[Ramp]:
+    left: BlockVector, right: BlockVector, combine: Callable[[sympy.Expr, sympy.Expr], sympy.Expr]
+) -> list[MonotoneRun]:
     """A function of two vectors, coordinate by coordinate, that is zero where either is."""
-    ramps: list[Ramp] = []
-    for (a, a_first, a_last), (b, b_first, b_last) in product(left.stretches, right.stretches):
+    runs: list[MonotoneRun] = []
+    for (a, a_first, a_last), (b, b_first, b_last) in product(
+        left.nonzero_blocks, right.nonzero_blocks
+    ):
         if at_least(a_first, b_last + 1) or at_least(b_first, a_last + 1):
             continue
         first = a_first if smaller(a_first, b_first) == b_first else b_first
         last = smaller(a_last, b_last)
         if exceeds(last, first - 1):
             value = combine(a, b).xreplace({i: first} if first == last else {})
-            ramps += _read_block(value, first, last, "the signal's share", signed=True)
-    return ramps
+            runs += _read_block(value, first, last, "the signal's share", signed=True)
+    return runs
 
 
 def _without_alternation(value: sympy.Expr) -> sympy.Expr:
@@ -109,49 +113,51 @@ def _without_alternation(value: sympy.Expr) -> sympy.Expr:
 
 def _read_block(
     value: sympy.Expr, first: sympy.Expr, last: sympy.Expr, label: str, *, signed: bool
-) -> list[Ramp]:
+) -> list[MonotoneRun]:
     def check(sign: int) -> None:
         if sign < 0 and not signed:
             raise InputError(f"for large n, {label} has a negative variance")
 
-    for place in _probes(first, last):
+    for index in _test_indices(first, last):
         with suppress(Undecided):
-            check(eventual_sign(value.xreplace({i: place}), f"a value in {label}"))
+            check(eventual_sign(value.xreplace({i: index}), f"a value in {label}"))
     failures = []
-    for views in _ways_to_read(value, first, last):
+    for numbering in _numberings(value, first, last):
         try:
-            pieces = [(view[0], piece) for view in views for piece in _pieces(*view)]
+            pieces = [(block[0], piece) for block in numbering for piece in _pieces(*block)]
             check(min((piece.sign for _, piece in pieces), default=1))
             return [
-                replace(ramp, value=seen)
+                replace(run, value=seen)
                 for seen, piece in pieces
-                for ramp in monotone_ramps(piece.term, piece.first, piece.last)
+                for run in monotone_runs(piece.term, piece.first, piece.last)
             ]
         except Undecided as failure:
             failures.append(failure)
     raise Undecided(f"{failures[0]}, in {label}")
 
 
-def _probes(first: sympy.Expr, last: sympy.Expr) -> list[sympy.Expr]:
-    """Places at which a fault in the input is most likely to show."""
+def _test_indices(first: sympy.Expr, last: sympy.Expr) -> list[sympy.Expr]:
+    """Indices at which a fault in the input is most guesses_at_most to show."""
     far = first + Floor(sympy.exp(sympy.exp(n))) if last is sympy.oo else last
     return [first, far, *([first + 1] if at_least(last, first + 1) else [])]
 
 
-def _pieces(value: sympy.Expr, first: sympy.Expr, last: sympy.Expr) -> list[Piece]:
+def _pieces(value: sympy.Expr, first: sympy.Expr, last: sympy.Expr) -> list[SignedRange]:
     if not value.has(i, Floor) and any(expand(f).is_zero for f in sympy.Mul.make_args(value)):
         return []
     return profile(value, first, last)
 
 
-def _ways_to_read(value: sympy.Expr, first: sympy.Expr, last: sympy.Expr) -> Iterator[list[View]]:
+def _numberings(
+    value: sympy.Expr, first: sympy.Expr, last: sympy.Expr
+) -> Iterator[list[IndexedBlock]]:
     """The same coordinates, numbered in several ways. Only their values matter, not their order.
 
     1/(i − n) is plain when counted from the start of its block, and d + 1 − i from the end.
     """
     one, count = sympy.S.One, span(first, last)
     forwards = (value.xreplace({i: i + first - 1}), one, count)
-    for head in _HEADS:
+    for head in _SINGLE_COUNTS:
         yield _with_head((value, first, last), head)
         if first != 1:
             yield _with_head(forwards, head)
@@ -169,9 +175,9 @@ def _ways_to_read(value: sympy.Expr, first: sympy.Expr, last: sympy.Expr) -> Ite
             yield [(value.xreplace({i: i - shift}), first + shift, last + shift)]
 
 
-def _with_head(view: View, head: int) -> list[View]:
-    value, first, last = view
-    singles: list[View] = []
+def _with_head(block: IndexedBlock, head: int) -> list[IndexedBlock]:
+    value, first, last = block
+    singles: list[IndexedBlock] = []
     for _ in range(head):
         singles.append((value.xreplace({i: first}), first, first))
         if not exceeds(last, first):

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from boundcalc.asymptotic.family import RegionalAsymptotics
-from boundcalc.asymptotic.region.sets import Area, Piece, inner_point
+from boundcalc.asymptotic.region.sets import Cylinder, Region, inner_point
 from boundcalc.errors import InputError
 from boundcalc.numerics.numbers import Floats
 from boundcalc.report.plots import style
@@ -55,7 +55,7 @@ def draw(found: RegionalAsymptotics) -> Figure:
     return figure
 
 
-def _ranges(areas: Sequence[Area]) -> dict[sympy.Symbol, tuple[float, float]]:
+def _ranges(areas: Sequence[Region]) -> dict[sympy.Symbol, tuple[float, float]]:
     """Wide enough to show a part of every piece."""
     points = [inner_point(area.parameters, piece) for area in areas for piece in area.pieces]
     seen = {x: [float(point[x]) for point in points] for x in areas[0].parameters}
@@ -63,7 +63,7 @@ def _ranges(areas: Sequence[Area]) -> dict[sympy.Symbol, tuple[float, float]]:
 
 
 def _fill(
-    axes: Axes, area: Area, window: Window, label: str, color: str, hatch: str | None
+    axes: Axes, area: Region, window: Window, label: str, color: str, hatch: str | None
 ) -> Artist:
     is_overlay = color == "none"
     look = {"facecolor": color, "hatch": hatch, "edgecolor": "0.2" if is_overlay else "white"}
@@ -89,7 +89,7 @@ def _fill(
     return Patch(label=label, linewidth=0, **look)  # type: ignore[arg-type]
 
 
-def _outline(area: Area, piece: Piece, window: Window) -> tuple[Floats, Floats, Floats]:
+def _outline(area: Region, piece: Cylinder, window: Window) -> tuple[Floats, Floats, Floats]:
     first, second = piece
     left, right = np.clip([float(first.low), float(first.high)], *window[0])
     across = left + (right - left) * np.linspace(1e-9, 1 - 1e-9, 400)  # an end may be a pole
@@ -111,7 +111,7 @@ def _outline(area: Area, piece: Piece, window: Window) -> tuple[Floats, Floats, 
 
 
 def _closed_edges(
-    piece: Piece, across: Floats, low: Floats, high: Floats
+    piece: Cylinder, across: Floats, low: Floats, high: Floats
 ) -> Iterator[tuple[Floats, Floats]]:
     first, second = piece
     for closed, curve in (second.has_low, low), (second.has_high, high):

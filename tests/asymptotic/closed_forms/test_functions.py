@@ -4,7 +4,7 @@ import mpmath
 import pytest
 import sympy
 
-from boundcalc.asymptotic.closed_forms.functions import ChiMean, Harmonic, Hurwitz, Whole
+from boundcalc.asymptotic.closed_forms.functions import ChiMean, Harmonic, Hurwitz, WholePart
 
 n = sympy.Symbol("n", positive=True)
 
@@ -31,7 +31,7 @@ def test_the_mean_of_chi():
 
 
 def test_a_huge_n_can_be_put_in_and_lambdified():
-    expression = sympy.log(ChiMean(Whole(sympy.exp(n**2)))) / Harmonic(Whole(n**1.5), 1)
+    expression = sympy.log(ChiMean(WholePart(sympy.exp(n**2)))) / Harmonic(WholePart(n**1.5), 1)
     expected = pytest.approx(0.5e12 / float(mpmath.log(1e9) + mpmath.euler), rel=1e-9)
     assert float(pickle.loads(pickle.dumps(expression)).subs(n, 10**6)) == expected
     assert float(sympy.lambdify(n, expression, "mpmath")(10**6)) == expected
@@ -39,6 +39,6 @@ def test_a_huge_n_can_be_put_in_and_lambdified():
 
 @pytest.mark.parametrize("digits", [15, 30])
 def test_a_float_is_rounded_down_as_its_exact_value_is(digits):
-    root = Whole(n ** sympy.Rational(1, 3))
+    root = WholePart(n ** sympy.Rational(1, 3))
     sizes = (10**6 - 1, 10**6, 10**21)
     assert [int(root.subs(n, sympy.Float(size, digits))) for size in sizes] == [99, 100, 10**7]

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import sympy
 
-from boundcalc.asymptotic.algebra.positions import at_least, envelope, exceeds, size, span
+from boundcalc.asymptotic.algebra.indexed import IndexedOrder, crossing, leading_factors, regimes
+from boundcalc.asymptotic.algebra.positions import at_least, exceeds, size, span, unrounded_bound
 from boundcalc.asymptotic.algebra.series import Series, compose
-from boundcalc.asymptotic.algebra.terms import Term, crossing, drivers, regimes
 from boundcalc.expressions.constants import Undecided
 from boundcalc.expressions.orders import (
     INFINITE,
@@ -23,13 +23,13 @@ from boundcalc.expressions.orders import (
 
 
 @dataclass(frozen=True, eq=False)
-class Ramp:
-    """The values of a term at the whole places from `first` to `last`: at least one.
+class MonotoneRun:
+    """The values of a term at the whole indices from `first` to `last`: at least one.
 
     `value`, where it is kept, is the expression in n and i whose order the term gives.
     """
 
-    term: Term
+    term: IndexedOrder
     first: sympy.Expr
     last: sympy.Expr
     value: sympy.Expr = sympy.nan
@@ -47,8 +47,8 @@ class Ramp:
         return not self.is_flat and self.term.factors[0].rate.sign > 0
 
     @property
-    def is_gentle(self) -> bool:
-        """Whether the values change by a bounded factor when the place doubles."""
+    def is_power_like(self) -> bool:
+        """Whether the values change by a bounded factor when the index doubles."""
         return all(f.rate.bound <= ONE and f.level > 0 for f in self.term.factors)
 
     @property
@@ -74,19 +74,21 @@ class Ramp:
         try:
             return self.term.at(end)
         except Undecided:
-            return self.term.at(envelope(end, side))
+            return self.term.at(unrounded_bound(end, side))
 
-    def widened(self) -> Ramp:
-        """A ramp without rounding, whose sums and maxima are at least this one's."""
-        return Ramp(self.term, envelope(self.first, -1), envelope(self.last, 1))
+    def widened(self) -> MonotoneRun:
+        """A run without rounding, whose sums and maxima are at least this one's."""
+        return MonotoneRun(
+            self.term, unrounded_bound(self.first, -1), unrounded_bound(self.last, 1)
+        )
 
-    def head(self, count: sympy.Expr) -> Ramp:
+    def head(self, count: sympy.Expr) -> MonotoneRun:
         """The `count` largest values."""
         if self.rises:
             return replace(self, first=self.last - count + 1)
         return replace(self, last=self.first + count - 1)
 
-    def without(self, count: sympy.Expr) -> list[Ramp]:
+    def without(self, count: sympy.Expr) -> list[MonotoneRun]:
         """What is left, if anything, without the `count` largest values."""
         if not exceeds(self.count, count):
             return []
@@ -100,7 +102,7 @@ class Ramp:
             return self.count
         if self.upper <= level:
             return sympy.S.Zero
-        cut = crossing(self.term / Term.of_scale(level), self.first, self.last)
+        cut = crossing(self.term / IndexedOrder.of_scale(level), self.first, self.last)
         return self.last - cut if self.rises else cut - self.first + 1
 
     def total(self, power: sympy.Expr) -> Order:
@@ -108,14 +110,14 @@ class Ramp:
         if size(self.count) == ONE or self.largest == INFINITE:
             return self.largest**power
         integral = _integral(self.term**power, 0, self.first, self.last)
-        return integral if self.is_gentle else max(self.largest**power, integral)
+        return integral if self.is_power_like else max(self.largest**power, integral)
 
     def squared_gaussian_maximum(self) -> Order:
         """(E maxⱼ √λⱼ|Hⱼ|)², which is of the order of maxⱼ λⱼ log(j + 1), largest λ first."""
         count = size(self.count)
         if self.is_flat or count == ONE or self.largest == INFINITE:
             return self.largest * log_of_count(count)
-        factors = drivers(self.term, self.first)
+        factors = leading_factors(self.term, self.first)
         if any(
             f.level == 0 or (f.rate.order > ONE and f.shape == iterated_log(1)) for f in factors
         ):
@@ -127,42 +129,42 @@ class Ramp:
         # The values change by a bounded factor when x doubles, and j ≍ x from x = 2·first on.
         if self.rises or count <= size(self.first):
             return self.largest * log_of_count(count)
-        weighted = self.term * Term.of_shape(iterated_log(1))
-        return max(ramp.largest for ramp in monotone_ramps(weighted, self.first, self.last))
+        weighted = self.term * IndexedOrder.of_shape(iterated_log(1))
+        return max(run.largest for run in monotone_runs(weighted, self.first, self.last))
 
 
-def monotone_ramps(term: Term, first: sympy.Expr, last: sympy.Expr) -> list[Ramp]:
-    ramps = [Ramp(*regime) for regime in regimes(term, first, last)]
-    for ramp in ramps:
-        if not ramp.is_flat and not at_least(ramp.first, ramp.last):
-            drivers(ramp.term, ramp.first)  # raises unless the ramp is monotone
-    return [_simplest(ramp) for ramp in ramps]
+def monotone_runs(term: IndexedOrder, first: sympy.Expr, last: sympy.Expr) -> list[MonotoneRun]:
+    runs = [MonotoneRun(*regime) for regime in regimes(term, first, last)]
+    for run in runs:
+        if not run.is_flat and not at_least(run.first, run.last):
+            leading_factors(run.term, run.first)  # raises unless the run is monotone
+    return [_simplest(run) for run in runs]
 
 
-def _simplest(ramp: Ramp) -> Ramp:
+def _simplest(run: MonotoneRun) -> MonotoneRun:
     with suppress(Undecided):
-        if not ramp.is_flat and ramp.lower >= ramp.upper:
-            return replace(ramp, term=Term.of_scale(ramp.upper))
-    return ramp
+        if not run.is_flat and run.lower >= run.upper:
+            return replace(run, term=IndexedOrder.of_scale(run.upper))
+    return run
 
 
-def _integral(density: Term, level: int, first: sympy.Expr, last: sympy.Expr) -> Order:
-    """∫ density du between two places, where u is the `level`-fold logarithm of the place."""
+def _integral(density: IndexedOrder, level: int, first: sympy.Expr, last: sympy.Expr) -> Order:
+    """∫ density du between two indices, where u is the `level`-fold logarithm of the index."""
     if not density.factors:
         return density.at(first) * _length(level, first, last)
     u = iterated_log(level)
     if density.factors[0].level > level:
-        return _integral(density * Term.of_shape(u), level + 1, first, last)
+        return _integral(density * IndexedOrder.of_shape(u), level + 1, first, last)
     total = ZERO
     for part, start, end in regimes(density, first, last):
         if not part.factors or part.factors[0].level > level:
             total = max(total, _integral(part, level, start, end))
             continue
-        factors = drivers(part, start)
+        factors = leading_factors(part, start)
         peak = end if factors[0].rate.sign > 0 else start
         if peak is sympy.oo:
             return INFINITE
-        reach = Term.of_shape(u.derivative()).at(peak) / max(f.slope(peak) for f in factors)
+        reach = IndexedOrder.of_shape(u.derivative()).at(peak) / max(f.slope(peak) for f in factors)
         total = max(total, part.at(peak) * min(reach, _length(level, start, end)))
     return total
 
@@ -171,8 +173,8 @@ def _length(level: int, first: sympy.Expr, last: sympy.Expr) -> Order:
     """u(last + 1) − u(first)."""
     u, count = iterated_log(level), size(span(first, last))
     if level == 0 or count == INFINITE or count <= size(first):
-        return count * Term.of_shape(u.derivative()).at(first)
+        return count * IndexedOrder.of_shape(u.derivative()).at(first)
     if size(first) == ONE:
-        return Term.of_shape(u).at(last)
+        return IndexedOrder.of_shape(u).at(last)
     # The ratio of the ends is unbounded, so their constant factors do not count.
     return (compose(u, Series.of(size(last))) - compose(u, Series.of(size(first)))).order

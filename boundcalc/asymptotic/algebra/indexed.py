@@ -1,4 +1,4 @@
-"""Functions of n and a place x, of the form exp(c(n) + Σ gⱼ(n) hⱼ(x)), up to constant factors.
+"""Functions of n and an index x, of the form exp(c(n) + Σ gⱼ(n) hⱼ(x)), up to constant factors.
 
 The constants are uniform: they depend neither on n nor on x. Each shape hⱼ is an unbounded order
 in x, so x^−a has the one factor (−a, log x) and exp(−x/n) has (−1/n, x).
@@ -30,7 +30,7 @@ _CROSSING_STEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
+class ExpFactor:
     """exp(rate(n) · shape(x))."""
 
     rate: Series
@@ -43,47 +43,49 @@ class Factor:
 
     def strength(self, x: sympy.Expr) -> Order:
         """The order of the exponent."""
-        return self.rate.order * Term.of_shape(self.shape).at(x)
+        return self.rate.order * IndexedOrder.of_shape(self.shape).at(x)
 
     def slope(self, x: sympy.Expr) -> Order:
         """The order of the exponent's derivative in x."""
-        return self.rate.order * Term.of_shape(self.shape.derivative()).at(x)
+        return self.rate.order * IndexedOrder.of_shape(self.shape.derivative()).at(x)
 
     def __str__(self) -> str:
         return str(sympy.exp(self.rate.as_expr() * self.shape.as_expr(i)))
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class IndexedOrder:
     log_scale: Series
-    factors: tuple[Factor, ...] = ()  # the fastest shape first
+    factors: tuple[ExpFactor, ...] = ()  # the fastest shape first
 
     @staticmethod
-    def of_scale(order: Order) -> Term:
+    def of_scale(order: Order) -> IndexedOrder:
         """A function of n alone."""
-        return Term(Series(order.log()))
+        return IndexedOrder(Series(order.log()))
 
     @staticmethod
-    def of_shape(order: Order) -> Term:
+    def of_shape(order: Order) -> IndexedOrder:
         """A function of x alone."""
-        return Term(Series(), tuple(Factor(Series.of(ONE, c), h) for h, c in order.log()))
+        return IndexedOrder(
+            Series(), tuple(ExpFactor(Series.of(ONE, c), h) for h, c in order.log())
+        )
 
-    def __mul__(self, other: Term) -> Term:
-        factors: list[Factor] = []
+    def __mul__(self, other: IndexedOrder) -> IndexedOrder:
+        factors: list[ExpFactor] = []
         for factor in sorted(self.factors + other.factors, key=lambda f: f.shape, reverse=True):
             if factors and factors[-1].shape == factor.shape:
-                factor = Factor(factors.pop().rate + factor.rate, factor.shape)
+                factor = ExpFactor(factors.pop().rate + factor.rate, factor.shape)
             factors.append(factor)
         kept = tuple(factor for factor in factors if not factor.rate.is_zero)
-        return Term(self.log_scale + other.log_scale, kept)
+        return IndexedOrder(self.log_scale + other.log_scale, kept)
 
-    def __pow__(self, power: Series | sympy.Expr | int) -> Term:
+    def __pow__(self, power: Series | sympy.Expr | int) -> IndexedOrder:
         """The power must be bounded and non-zero, or it would magnify the hidden constants."""
         power = power if isinstance(power, Series) else Series.of(ONE, power)
-        factors = tuple(Factor(f.rate * power, f.shape) for f in self.factors)
-        return Term(self.log_scale * power, factors)
+        factors = tuple(ExpFactor(f.rate * power, f.shape) for f in self.factors)
+        return IndexedOrder(self.log_scale * power, factors)
 
-    def __truediv__(self, other: Term) -> Term:
+    def __truediv__(self, other: IndexedOrder) -> IndexedOrder:
         return self * other**-1
 
     def at(self, x: sympy.Expr) -> Order:
@@ -103,49 +105,49 @@ class Term:
 
 
 def regimes(
-    term: Term, first: sympy.Expr, last: sympy.Expr
-) -> Iterator[tuple[Term, sympy.Expr, sympy.Expr]]:
+    term: IndexedOrder, first: sympy.Expr, last: sympy.Expr
+) -> Iterator[tuple[IndexedOrder, sympy.Expr, sympy.Expr]]:
     """Cut a range so that each part's leading factor is at work throughout it.
 
     exp(−x/n) is of order 1 up to x = n, so it is left out there.
     """
-    felt = tuple(f for f in term.factors if last is sympy.oo or _is_felt(f, last))
-    term = Term(term.log_scale, felt)
-    if not felt or felt[0].rate.order >= ONE or felt[0].strength(first) >= ONE:
+    active = tuple(f for f in term.factors if last is sympy.oo or _matters(f, last))
+    term = IndexedOrder(term.log_scale, active)
+    if not active or active[0].rate.order >= ONE or active[0].strength(first) >= ONE:
         yield term, first, last
         return
-    onset = Term.of_scale(felt[0].rate.order) * Term.of_shape(felt[0].shape)
+    onset = IndexedOrder.of_scale(active[0].rate.order) * IndexedOrder.of_shape(active[0].shape)
     cut = crossing(onset, first, last)
-    yield from regimes(Term(term.log_scale, felt[1:]), first, cut)
+    yield from regimes(IndexedOrder(term.log_scale, active[1:]), first, cut)
     yield term, cut + 1, last
 
 
-def _is_felt(factor: Factor, last: sympy.Expr) -> bool:
+def _matters(factor: ExpFactor, last: sympy.Expr) -> bool:
     if factor.rate.order >= ONE and size(last) > ONE:
         return True
     return factor.strength(last) > ONE
 
 
-def drivers(term: Term, first: sympy.Expr) -> list[Factor]:
+def leading_factors(term: IndexedOrder, first: sympy.Expr) -> list[ExpFactor]:
     """The factors that set the slope of a regime from `first` on.
 
     On return the term is monotone up to constants, in the direction of its leading factor, and
     its integral is concentrated within the reciprocal of that slope from its larger end.
     """
     leader, *others = term.factors
-    if not _drives(leader, leader.level, first):
+    if not _sets_slope(leader, leader.level, first):
         raise Undecided(f"where the factor {leader} starts to matter")
-    found = [leader]
+    leading = [leader]
     for factor in others:
-        if _is_outrun(factor, leader, first):
+        if _is_dominated(factor, leader, first):
             continue
-        if factor.rate.sign != leader.rate.sign or not _drives(factor, leader.level, first):
+        if factor.rate.sign != leader.rate.sign or not _sets_slope(factor, leader.level, first):
             raise Undecided(f"which of the factors {leader} and {factor} prevails")
-        found.append(factor)
-    return found
+        leading.append(factor)
+    return leading
 
 
-def _drives(factor: Factor, level: int, first: sympy.Expr) -> bool:
+def _sets_slope(factor: ExpFactor, level: int, first: sympy.Expr) -> bool:
     """Whether the factor is monotone from `first` on, and outruns the powers of log_level x."""
     shape, rate = factor.shape, factor.rate.order
     if rate > ONE:
@@ -158,17 +160,17 @@ def _drives(factor: Factor, level: int, first: sympy.Expr) -> bool:
     return power_like and factor.strength(first) >= ONE
 
 
-def _is_outrun(factor: Factor, leader: Factor, first: sympy.Expr) -> bool:
+def _is_dominated(factor: ExpFactor, leader: ExpFactor, first: sympy.Expr) -> bool:
     if factor.rate.order <= ONE and (leader.rate.order >= ONE or factor.level > leader.level):
         return True
     # The leader has the faster shape, so the ratio of the slopes only falls from here on.
     return size(first) > ONE and factor.slope(first) < leader.slope(first)
 
 
-def crossing(term: Term, first: sympy.Expr, last: sympy.Expr) -> sympy.Expr:
-    """The whole part of a place, from `first` up to but not `last`, where the term has order 1.
+def crossing(term: IndexedOrder, first: sympy.Expr, last: sympy.Expr) -> sympy.Expr:
+    """The whole part of an index, from `first` up to but not `last`, where the term has order 1.
 
-    The place is guessed by iteration, and accepted only once it has been put back in.
+    The index is guessed by iteration, and accepted only once it has been put back in.
     """
     for start, pivot in product((None, first, last), term.factors):
         with suppress(Undecided):
@@ -183,23 +185,25 @@ def crossing(term: Term, first: sympy.Expr, last: sympy.Expr) -> sympy.Expr:
     )
 
 
-def _guesses(term: Term, pivot: Factor, start: sympy.Expr | None) -> Iterator[sympy.Expr]:
+def _guesses(
+    term: IndexedOrder, pivot: ExpFactor, start: sympy.Expr | None
+) -> Iterator[sympy.Expr]:
     """Solve for the pivot's outermost power, with all else held at the guess before."""
     if pivot.shape.exponent or start is sympy.oo:
         return
     depth, power = next((j, a) for j, a in enumerate(pivot.shape.powers) if sign(a))
     cofactor = pivot.shape / iterated_log(depth) ** power
     exponent, scale = term.log_scale, pivot.rate
-    place = None if start is None else expand(unrounded(start))
+    index = None if start is None else expand(unrounded(start))
     for _ in range(_CROSSING_STEPS):
-        if place is not None:
-            scale = pivot.rate * compose(cofactor, place)
-            others = (f.rate * compose(f.shape, place) for f in term.factors if f is not pivot)
+        if index is not None:
+            scale = pivot.rate * compose(cofactor, index)
+            others = (f.rate * compose(f.shape, index) for f in term.factors if f is not pivot)
             exponent = sum(others, term.log_scale)
-        place = (-Series(exponent.parts()[0]) * scale**-1) ** (1 / power)
+        index = (-Series(exponent.parts()[0]) * scale**-1) ** (1 / power)
         for _ in range(depth):
-            place = Series(place.summands).exp()
-        place = Series(place.summands)
-        yield place.order.as_expr()
-        for length in range(len(place.summands)):
-            yield Series(place.summands[: length + 1]).as_expr()
+            index = Series(index.summands).exp()
+        index = Series(index.summands)
+        yield index.order.as_expr()
+        for length in range(len(index.summands)):
+            yield Series(index.summands[: length + 1]).as_expr()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy
 
 from boundcalc.asymptotic.closed_forms.expansion import Expander
-from boundcalc.asymptotic.closed_forms.functions import Whole
+from boundcalc.asymptotic.closed_forms.functions import WholePart
 from boundcalc.errors import InputError
 from boundcalc.expressions.constants import Undecided
 from boundcalc.expressions.orders import i, n
@@ -30,7 +30,7 @@ class Inequality:
         return (sympy.Lt if self.strict else sympy.Le)(self.smaller, self.larger, evaluate=False)
 
 
-def judged(
+def for_large_n(
     smaller: sympy.Expr, larger: sympy.Expr, expand: Expander, *, strict: bool = False
 ) -> Inequality:
     eventually = None
@@ -42,7 +42,7 @@ def judged(
     return Inequality(smaller, larger, strict, eventually)
 
 
-class Assumptions:
+class Hypotheses:
     """`whole` are the parameters that count coordinates. The others are any positive numbers."""
 
     def __init__(self, whole: Iterable[sympy.Symbol]) -> None:
@@ -51,32 +51,32 @@ class Assumptions:
         self._ranges = {symbol: 1 + _count() for symbol in (*whole, i)} | {n: _LEAST_N + _count()}
         self._ranges[sympy.log(n)] = _LEAST_LOG_N + sympy.Dummy(nonnegative=True)
 
-    def ranged(self, expression: sympy.Expr) -> sympy.Expr:
+    def with_ranges(self, expression: sympy.Expr) -> sympy.Expr:
         """In symbols from which sympy can tell what is whole and what is positive."""
         return expression.xreplace(self._ranges)
 
     def rounded(self, count: sympy.Expr) -> sympy.Expr:
         if count is sympy.oo:
             return count
-        whole = sum(t for t in sympy.Add.make_args(count) if self.ranged(t).is_integer)
-        return whole + Whole(count - whole)
+        whole = sum(t for t in sympy.Add.make_args(count) if self.with_ranges(t).is_integer)
+        return whole + WholePart(count - whole)
 
-    def surely(self, a: sympy.Expr, b: sympy.Expr, *, strict: bool = False) -> bool:
+    def proves_at_most(self, a: sympy.Expr, b: sympy.Expr, *, strict: bool = False) -> bool:
         """Whether a ≤ b is proved at every n and every value of the parameters."""
         if sympy.oo in (a, b):
             return a is not sympy.oo or (b is sympy.oo and not strict)
         gap = sympy.S(b - a)
         if strict:
-            return bool(self.ranged(gap).is_positive)
+            return bool(self.with_ranges(gap).is_positive)
         if self._is_nonnegative(gap):
             return True
         summands = [term.as_coeff_Mul() for term in sympy.Add.make_args(gap)]
-        gained = [x for c, x in summands if isinstance(x, Whole) and c == 1]
-        if gained and self.ranged(gap).is_integer:  # ⌊x⌋ is at least a whole number if x is
-            return any(self.surely(0, gap - x + x.args[0]) for x in gained)
+        gained = [x for c, x in summands if isinstance(x, WholePart) and c == 1]
+        if gained and self.with_ranges(gap).is_integer:  # ⌊x⌋ is at least a whole number if x is
+            return any(self.proves_at_most(0, gap - x + x.args[0]) for x in gained)
         losses = [-c * _unrounded(x) for c, x in summands if c < 0]
         gains = [c * x for c, x in summands if c > 0]
-        if not all(self.ranged(part).is_positive for part in (*losses, *gains)):
+        if not all(self.with_ranges(part).is_positive for part in (*losses, *gains)):
             return False
         return any(all(self._outweighs(g / len(losses), loss) for loss in losses) for g in gains)
 
@@ -87,25 +87,25 @@ class Assumptions:
         return self._is_nonnegative(log)
 
     def _is_nonnegative(self, expression: sympy.Expr) -> bool:
-        if (ranged := self.ranged(expression)).is_nonnegative:
+        if (with_ranges := self.with_ranges(expression)).is_nonnegative:
             return True
         if any(power.exp.has(n) for power in expression.atoms(sympy.Pow)):
             return False  # sympy would work out 2^(1000³)
-        parts = sympy.expand(ranged).as_independent(sympy.Symbol, as_Add=True)
+        parts = sympy.expand(with_ranges).as_independent(sympy.Symbol, as_Add=True)
         return all(part.is_nonnegative for part in parts)
 
-    def likely(self, a: sympy.Expr, b: sympy.Expr) -> bool:
+    def guesses_at_most(self, a: sympy.Expr, b: sympy.Expr) -> bool:
         """A guess whether a ≤ b at large n. Nothing may rest on it without a hypothesis."""
         gap = sympy.S(b - a)
         typical = gap.xreplace(dict.fromkeys(gap.free_symbols - {n}, sympy.Integer(2)))
-        return judged(sympy.S.Zero, typical, self._expand).eventually is not False
+        return for_large_n(sympy.S.Zero, typical, self._expand).eventually is not False
 
     def inequality(self, a: sympy.Expr, b: sympy.Expr, *, strict: bool = False) -> Inequality:
-        return judged(sympy.S(a), sympy.S(b), self._expand, strict=strict)
+        return for_large_n(sympy.S(a), sympy.S(b), self._expand, strict=strict)
 
     def require(self, a: sympy.Expr, b: sympy.Expr, fault: str, *, strict: bool = False) -> None:
         """Assumes a ≤ b, and refuses the family if that is false at all large n."""
-        if not self.surely(a, b, strict=strict):
+        if not self.proves_at_most(a, b, strict=strict):
             needed = self.inequality(a, b, strict=strict)
             if needed.eventually is False:
                 raise InputError(f"for large n, {fault}" if needed.relation.has(n) else fault)
@@ -113,19 +113,21 @@ class Assumptions:
 
     def at_most(self, a: sympy.Expr, b: sympy.Expr) -> bool:
         """Whether a ≤ b, for whole numbers."""
-        if self.surely(a, b):
+        if self.proves_at_most(a, b):
             return True
-        if a is sympy.oo or self.surely(b + 1, a):
+        if a is sympy.oo or self.proves_at_most(b + 1, a):
             return False
-        holds = self.likely(a, b)
+        holds = self.guesses_at_most(a, b)
         self.assumed[self.inequality(a, b) if holds else self.inequality(b, a, strict=True)] = None
         return holds
 
     def ordered(self, a: sympy.Expr, b: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
         """Two whole numbers, the smaller first."""
-        if self.surely(b, a):
+        if self.proves_at_most(b, a):
             return b, a
-        if not (self.surely(a, b) or a.has(n) or b.has(n)):  # no n is large enough to settle it
+        if not (
+            self.proves_at_most(a, b) or a.has(n) or b.has(n)
+        ):  # no n is large enough to settle it
             return sympy.Min(a, b), sympy.Max(a, b)
         return (a, b) if self.at_most(a, b) else (b, a)
 
@@ -141,8 +143,8 @@ class Assumptions:
     def largest(self, values: Iterable[sympy.Expr]) -> sympy.Expr:
         kept: list[sympy.Expr] = []
         for value in values:
-            if not any(self.surely(value, other) for other in kept):
-                kept = [*(other for other in kept if not self.surely(other, value)), value]
+            if not any(self.proves_at_most(value, other) for other in kept):
+                kept = [*(other for other in kept if not self.proves_at_most(other, value)), value]
         return sympy.Max(*kept, evaluate=False) if kept[1:] else kept[0]
 
 
@@ -151,4 +153,4 @@ def _count() -> sympy.Dummy:
 
 
 def _unrounded(x: sympy.Expr) -> sympy.Expr:
-    return x.args[0] if isinstance(x, Whole) else x
+    return x.args[0] if isinstance(x, WholePart) else x

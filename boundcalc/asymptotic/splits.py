@@ -7,51 +7,34 @@ from operator import mul
 import sympy
 
 from boundcalc.asymptotic.algebra.positions import size
-from boundcalc.asymptotic.sequences.quantities import Ball, TailOrders, lp_norm
-from boundcalc.asymptotic.sequences.ramps import Ramp
+from boundcalc.asymptotic.sequences.quantities import BallOrders, TailOrders, lp_norm
+from boundcalc.asymptotic.sequences.runs import MonotoneRun
 from boundcalc.asymptotic.sequences.tails import tail
+from boundcalc.asymptotic.statement import Family
 from boundcalc.asymptotic.verdict import Limit, Tendency
 from boundcalc.expressions.constants import Undecided
 from boundcalc.expressions.orders import HALF, LINEAR, ONE, ZERO, Order
-from boundcalc.theorems import conditions as records, quantities
+from boundcalc.theorems import conditions, quantities
 from boundcalc.theorems.conditions import Condition, ConditionSet
 
 
-@dataclass(frozen=True, kw_only=True)
-class Family:
-    ball: Ball
-    variances: tuple[Ramp, ...]
-    signal: tuple[Ramp, ...]
-    sigma: Order
-
-    @cached_property
-    def signal_norm(self) -> Order:
-        return lp_norm(self.signal, self.ball.p)
-
-    @property
-    def routes(self) -> list[tuple[ConditionSet, bool]]:
-        """The sets of conditions to try in turn, each with whether its rank terms count."""
-        noiseless = [(self.ball.rows[0], False)] * (self.sigma == ZERO)
-        return [*((row, True) for row in self.ball.rows), *noiseless]
-
-
 @dataclass(frozen=True)
-class Trial:
-    """Σ₁ takes the k largest variances. With σ = 0, a trial need not be `ranked`: theorem-1 with
-    B = ‖w*‖ asks only for k/n and the signal term."""
+class SplitSequence:
+    """Σ₁ takes the k largest variances. With σ = 0 the rank terms may be left out, since theorem-1
+    with B = ‖w*‖ asks only for k/n and the signal term."""
 
     family: Family
-    row: ConditionSet
+    condition_set: ConditionSet
     k: sympy.Expr
-    ranked: bool = True
+    has_rank_terms: bool = True
 
     @cached_property
     def tail(self) -> TailOrders:
-        return self.family.ball.tail(tail(self.family.variances, self.k), self.family.ball.p)
+        return self.family.ball.tail(tail(self.family.spectrum.runs, self.k), self.family.ball.p)
 
     @cached_property
     def limits(self) -> tuple[Limit, ...]:
-        asked = (c for c in self.row.conditions if self.ranked or c.name in ("split", "signal"))
+        asked = (c for c in self.condition_set.conditions if self.has_rank_terms or c.name in ("split", "signal"))
         return tuple(map(self._limit, asked))
 
     @property
@@ -63,38 +46,38 @@ class Trial:
         return ZERO if self.k == 0 else size(self.k)
 
     @property
-    def head_cost(self) -> Order:
+    def head_excess(self) -> Order:
         """The part of the excess risk that grows with k."""
-        return self.family.sigma**2 * (self.k_order / LINEAR) ** HALF
+        return self.family.noise**2 * (self.k_order / LINEAR) ** HALF
 
     @cached_property
-    def tail_cost(self) -> Order:
+    def tail_excess(self) -> Order:
         """The rest of (1 + γ)(1 + ε)(σ + s)² − σ², once γ and ε are small."""
-        if not self.ranked:
+        if not self.has_rank_terms:
             return self._named("signal") ** 2
-        return max(self._sure_tail_cost, self._rank_cost)
+        return max(self._signal_and_radius_excess, self._rank_excess)
 
     @property
     def excess(self) -> Order:
-        return max(self.head_cost, self.tail_cost)
+        return max(self.head_excess, self.tail_excess)
 
     @property
     def excess_is_exact(self) -> bool:
         exact = all(limit.exact for limit in self.limits)
-        return exact or self._rank_cost <= max(self.head_cost, self._sure_tail_cost)
+        return exact or self._rank_excess <= max(self.head_excess, self._signal_and_radius_excess)
 
     @property
-    def _sure_tail_cost(self) -> Order:
-        sigma, s = self.family.sigma, self._named("signal")
+    def _signal_and_radius_excess(self) -> Order:
+        sigma, s = self.family.noise, self._named("signal")
         return max(sigma**2 * min(self.tail.r, LINEAR) ** -HALF, sigma * s, s**2)
 
     @property
-    def _rank_cost(self) -> Order:
+    def _rank_excess(self) -> Order:
         # By Markov's inequality ε₁ is bounded at a fixed δ.
-        return self.family.sigma**2 * self._named("rank")
+        return self.family.noise**2 * self._named("rank")
 
     def _named(self, name: str) -> Order:
-        return next(self._order(c.expression) for c in self.row.conditions if c.name == name)
+        return next(self._order(c.expression) for c in self.condition_set.conditions if c.name == name)
 
     def _limit(self, condition: Condition) -> Limit:
         name, expression = condition.name, condition.expression
@@ -102,12 +85,12 @@ class Trial:
             order = self._order(expression)
             exact = not expression.has(quantities.R) or self.tail.R_is_exact
             if not exact and order >= ONE:
-                raise Undecided(self.tail.R_obstacle)
+                raise Undecided(self.tail.why_R_is_open)
         except Undecided as obstacle:
-            return Limit(name=name, conditions_id=self.row.id, obstacle=str(obstacle))
+            return Limit(name=name, conditions_id=self.condition_set.id, why_open=str(obstacle))
         limit: Tendency = "0" if order < ONE else "inf" if order > ONE else "positive"
         rate = order.as_expr()
-        return Limit(name=name, conditions_id=self.row.id, rate=rate, exact=exact, limit=limit)
+        return Limit(name=name, conditions_id=self.condition_set.id, rate=rate, exact=exact, limit=limit)
 
     def _order(self, expression: sympy.Expr) -> Order:
         if expression.is_Mul:
@@ -119,17 +102,17 @@ class Trial:
                 return LINEAR
             case quantities.k:
                 return self.k_order
-            case quantities.signal | quantities.euclidean_signal | records.l1_signal:
+            case quantities.signal | quantities.euclidean_signal | conditions.l1_signal:
                 return self.family.signal_norm
-            case quantities.width | records.l1_width:
+            case quantities.width | conditions.l1_width:
                 return self.tail.squared_width**HALF
             case quantities.trace:
                 return self.tail.squared_width
-            case quantities.r | records.r_1:
+            case quantities.r | conditions.r_1:
                 return self.tail.r
             case quantities.R | quantities.R_B:
                 return self.tail.R
-            case records.overshoot:
+            case conditions.overshoot:
                 return ZERO
             case sympy.S.One:
                 return ONE

@@ -1,4 +1,4 @@
-"""Σ and w* as stretches of coordinates with symbolic ends: their splits and their sums."""
+"""Σ and w* as blocks with symbolic ends: their splits and their sums."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +10,7 @@ import sympy
 from boundcalc.asymptotic.algebra import series
 from boundcalc.asymptotic.algebra.signs import sign_over
 from boundcalc.asymptotic.closed_forms.functions import Harmonic, Hurwitz, OpenSum, Unknown
-from boundcalc.asymptotic.closed_forms.provisos import Assumptions, Inequality
+from boundcalc.asymptotic.closed_forms.hypotheses import Hypotheses, Inequality
 from boundcalc.errors import InputError
 from boundcalc.expressions.constants import Undecided
 from boundcalc.expressions.orders import Order, i, n
@@ -20,7 +20,7 @@ DIVERGES = "the result needs a sum over the coordinates that is infinite"
 
 
 @dataclass(frozen=True)
-class Stretch:
+class SymbolicBlock:
     """The coordinates from `first` to `last`, of which there is at least one.
 
     `slope` is the sign of the change of `value` with i, if it has one that is known.
@@ -47,11 +47,11 @@ class Stretch:
         return self.value.xreplace({i: end})
 
 
-def _sign(expression: sympy.Expr, provisos: Assumptions) -> int | None:
+def _sign(expression: sympy.Expr, hypotheses: Hypotheses) -> int | None:
     """At every i."""
-    ranged = provisos.ranged(expression)
-    if ranged.is_positive or ranged.is_negative:
-        return 1 if ranged.is_positive else -1
+    with_ranges = hypotheses.with_ranges(expression)
+    if with_ranges.is_positive or with_ranges.is_negative:
+        return 1 if with_ranges.is_positive else -1
     factor, shape = expression.as_independent(i, as_Add=False)
     if shape.free_symbols == {i} and factor.is_nonzero and factor.is_positive is not None:
         with suppress(Undecided):
@@ -59,53 +59,55 @@ def _sign(expression: sympy.Expr, provisos: Assumptions) -> int | None:
     return None
 
 
-def laid_out(
-    blocks: Iterable[tuple[sympy.Expr, sympy.Expr]], role: str, provisos: Assumptions
-) -> tuple[list[Stretch], sympy.Expr]:
-    """The stretches that are not zero, and the number of coordinates."""
-    stretches, length = [], sympy.S.Zero
-    for typed, value in blocks:
-        count = provisos.rounded(typed)
-        if provisos.at_most(sympy.S.One, count):
+def lay_out(
+    stated: Iterable[tuple[sympy.Expr, sympy.Expr]], role: str, hypotheses: Hypotheses
+) -> tuple[list[SymbolicBlock], sympy.Expr]:
+    """The blocks that are not zero, and the number of coordinates."""
+    blocks, length = [], sympy.S.Zero
+    for typed, value in stated:
+        count = hypotheses.rounded(typed)
+        if hypotheses.at_most(sympy.S.One, count):
             first, length = length + 1, count if count is sympy.oo else length + count
-            slope = _sign(value.diff(i), provisos) if value.has(i) else 0
-            stretches += [Stretch(first, length, value, slope)] if value != 0 else []
+            slope = _sign(value.diff(i), hypotheses) if value.has(i) else 0
+            blocks += [SymbolicBlock(first, length, value, slope)] if value != 0 else []
         else:
-            provisos.require(0, typed, f"the {role}'s count {spell(typed)} is negative")
-    return stretches, length
+            hypotheses.require(0, typed, f"the {role}'s count {spell(typed)} is negative")
+    return blocks, length
 
 
-def require_positive(stretch: Stretch, provisos: Assumptions) -> None:
-    fault = f"the variance {spell(stretch.value)} is not positive throughout its block"
-    factor, shape = stretch.value.as_independent(i, as_Add=False)
-    if sign := _sign(shape, provisos):
-        provisos.require(0, sign * factor, fault, strict=True)
-    elif not (least := stretch.extreme(-1)).has(Unknown):
-        provisos.require(0, least, fault, strict=True)
+def require_positive(block: SymbolicBlock, hypotheses: Hypotheses) -> None:
+    fault = f"the variance {spell(block.value)} is not positive throughout its block"
+    factor, shape = block.value.as_independent(i, as_Add=False)
+    if sign := _sign(shape, hypotheses):
+        hypotheses.require(0, sign * factor, fault, strict=True)
+    elif not (least := block.extreme(-1)).has(Unknown):
+        hypotheses.require(0, least, fault, strict=True)
     else:
-        raise InputError(f"a closed form needs a proof that {spell(stretch.value)} is positive")
+        raise InputError(f"a closed form needs a proof that {spell(block.value)} is positive")
 
 
 def split(
-    variances: Sequence[Stretch], k: sympy.Expr, provisos: Assumptions
-) -> tuple[list[Stretch], list[Stretch]]:
+    variances: Sequence[SymbolicBlock], k: sympy.Expr, hypotheses: Hypotheses
+) -> tuple[list[SymbolicBlock], list[SymbolicBlock]]:
     """Σ₁ and Σ₂. The results hold on any split, so it is enough to guess which are the largest."""
 
-    def precedence(a: Stretch, b: Stretch) -> int:
+    def precedence(a: SymbolicBlock, b: SymbolicBlock) -> int:
         tops = a.extreme(1), b.extreme(1)
-        return 0 if any(top.has(Unknown) for top in tops) else -(not provisos.likely(*tops))
+        return (
+            0 if any(top.has(Unknown) for top in tops) else -(not hypotheses.guesses_at_most(*tops))
+        )
 
     head, tail = [], []
-    for stretch in sorted(variances, key=cmp_to_key(precedence)):
+    for block in sorted(variances, key=cmp_to_key(precedence)):
         if k == 0:
-            tail.append(stretch)
-        elif provisos.at_most(stretch.count, k):
-            head.append(stretch)
-            k -= stretch.count
+            tail.append(block)
+        elif hypotheses.at_most(block.count, k):
+            head.append(block)
+            k -= block.count
         else:
-            rises = stretch.slope == 1 and stretch.last is not sympy.oo
-            cut = stretch.last - k if rises else stretch.first + k - 1
-            early, late = replace(stretch, last=cut), replace(stretch, first=cut + 1)
+            rises = block.slope == 1 and block.last is not sympy.oo
+            cut = block.last - k if rises else block.first + k - 1
+            early, late = replace(block, last=cut), replace(block, first=cut + 1)
             head.append(late if rises else early)
             tail.append(early if rises else late)
             k = sympy.S.Zero
@@ -115,7 +117,7 @@ def split(
 
 
 def largest_if(
-    head: Sequence[Stretch], tail: Sequence[Stretch], provisos: Assumptions
+    head: Sequence[SymbolicBlock], tail: Sequence[SymbolicBlock], hypotheses: Hypotheses
 ) -> tuple[Inequality, ...] | None:
     """When Σ₁ has the largest variances, as in `eval`. None if there is no telling."""
     needed = []
@@ -127,41 +129,43 @@ def largest_if(
             follows = (
                 taken.slope == -1 and taken.value == left.value and left.first == taken.last + 1
             )
-            if not (follows or provisos.surely(low, high)):
-                needed.append(provisos.inequality(low, high))
+            if not (follows or hypotheses.proves_at_most(low, high)):
+                needed.append(hypotheses.inequality(low, high))
     return tuple(dict.fromkeys(needed))
 
 
 def products(
-    variances: Sequence[Stretch], signal: Sequence[Stretch], provisos: Assumptions
-) -> Iterator[Stretch]:
-    """λᵢw*ᵢ², where neither is zero. At some values of the parameters a stretch may be empty."""
+    variances: Sequence[SymbolicBlock], signal: Sequence[SymbolicBlock], hypotheses: Hypotheses
+) -> Iterator[SymbolicBlock]:
+    """λᵢw*ᵢ², where neither is zero. At some values of the parameters a block may be empty."""
     for a in variances:
         for b in signal:
-            first = provisos.ordered(a.first, b.first)[1]
-            last = provisos.ordered(a.last, b.last)[0]
-            last = provisos.ordered(last, first - 1)[1]  # which makes every closed sum 0
+            first = hypotheses.ordered(a.first, b.first)[1]
+            last = hypotheses.ordered(a.last, b.last)[0]
+            last = hypotheses.ordered(last, first - 1)[1]  # which makes every closed sum 0
             if last != first - 1:
-                yield Stretch(first, last, a.value * b.value**2, None)
+                yield SymbolicBlock(first, last, a.value * b.value**2, None)
 
 
-def power_sum(stretches: Iterable[Stretch], power: sympy.Expr, provisos: Assumptions) -> sympy.Expr:
-    sums = (_sum(s.value**power, s.first, s.last, provisos) for s in stretches)
+def power_sum(
+    blocks: Iterable[SymbolicBlock], power: sympy.Expr, hypotheses: Hypotheses
+) -> sympy.Expr:
+    sums = (_sum(s.value**power, s.first, s.last, hypotheses) for s in blocks)
     return sympy.Add(*sums)
 
 
 def _sum(
-    value: sympy.Expr, first: sympy.Expr, last: sympy.Expr, provisos: Assumptions
+    value: sympy.Expr, first: sympy.Expr, last: sympy.Expr, hypotheses: Hypotheses
 ) -> sympy.Expr:
     if first == last:
         return value.xreplace({i: first})
     factor, shape = sympy.expand_power_base(value).as_independent(i, as_Add=False)
-    if (closed := _closed_sum(shape, first, last, provisos)) is not None:
+    if (closed := _closed_sum(shape, first, last, hypotheses)) is not None:
         return factor * closed
     if last is not sympy.oo:  # or else parts may diverge where the whole does not
         parts = sympy.Add.make_args(sympy.expand(shape, log=False))
         pairs = [part.as_independent(i, as_Add=False) for part in parts]
-        sums = [(c, _closed_sum(part, first, last, provisos)) for c, part in pairs]
+        sums = [(c, _closed_sum(part, first, last, hypotheses)) for c, part in pairs]
         if all(closed is not None for _, closed in sums):
             return factor * sympy.Add(*(c * closed for c, closed in sums))
     if shape.free_symbols == {i}:
@@ -178,7 +182,7 @@ def _converges(order: Order) -> bool:
 
 
 def _closed_sum(
-    shape: sympy.Expr, first: sympy.Expr, last: sympy.Expr, provisos: Assumptions
+    shape: sympy.Expr, first: sympy.Expr, last: sympy.Expr, hypotheses: Hypotheses
 ) -> sympy.Expr | None:
     """For a constant, a geometric sequence, or a power of i plus a whole number."""
     endless = last is sympy.oo
@@ -192,19 +196,19 @@ def _closed_sum(
     if not rate.has(i):
         ratio, start = sympy.exp(rate), shape.xreplace({i: first})
         if endless:
-            provisos.require(rate, 0, DIVERGES, strict=True)
+            hypotheses.require(rate, 0, DIVERGES, strict=True)
             return start / (1 - ratio)
         if not rate.is_nonzero:
-            size = -rate if provisos.likely(rate, 0) else rate
-            provisos.require(0, size, f"the ratio of {spell(shape)} is 1", strict=True)
+            size = -rate if hypotheses.guesses_at_most(rate, 0) else rate
+            hypotheses.require(0, size, f"the ratio of {spell(shape)} is 1", strict=True)
         return (start - shape.xreplace({i: last + 1})) / (1 - ratio)
     a = sympy.cancel(rate**2 / rate.diff(i))  # the rate of (i + shift)^−a is −a/(i + shift)
-    if a.has(i) or not provisos.ranged(shift := sympy.cancel(-a / rate - i)).is_integer:
+    if a.has(i) or not hypotheses.with_ranges(shift := sympy.cancel(-a / rate - i)).is_integer:
         return None
-    if not provisos.surely(1, first + shift):
+    if not hypotheses.proves_at_most(1, first + shift):
         return None
     scale = shape.xreplace({i: 1 - shift})
     if endless:
-        provisos.require(1, a, DIVERGES, strict=True)
+        hypotheses.require(1, a, DIVERGES, strict=True)
         return scale * Hurwitz(a, first + shift)
     return scale * (Harmonic(last + shift, a) - Harmonic(first + shift - 1, a))
