@@ -4,16 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-import sympy
-
 from boundcalc.asymptotic.algebra.positions import at_least, unrounded
 from boundcalc.asymptotic.candidates import any_witness, best_witness, linear_splits
-from boundcalc.asymptotic.sequences.blocks import (
-    BlockVector,
-)
 from boundcalc.asymptotic.sequences.tails import boundaries
 from boundcalc.asymptotic.splits import SplitSequence
-from boundcalc.asymptotic.statement import FamilyTrees, Reading, read
+from boundcalc.asymptotic.statement import Family, FamilyTrees, read
 from boundcalc.asymptotic.verdict import NOISE_RESCALING, Decision, Verdict, undecided
 from boundcalc.expressions.constants import Undecided
 from boundcalc.expressions.orders import ZERO, n
@@ -104,14 +99,22 @@ def _search(family: Family, quick: bool) -> Decision:
         if family.ball.has_lemma and not _general_conditions_are_open(split):
             return _no_split(split)
         obstacle = _L1_TIE if family.ball.has_lemma else _NO_LEMMA
-    reasons = [obstacle, *(limit.why_open for split in linear for limit in split.limits), _NO_FAILURE]
+    reasons = [
+        obstacle,
+        *(limit.why_open for split in linear for limit in split.limits),
+        _NO_FAILURE,
+    ]
     return _without_split_term(_open(linear[0], next(filter(None, reasons))))
 
 
 def _general_conditions_are_open(split: SplitSequence) -> bool:
     """Whether an ℓ1 family fails on n/r₁ only, and R could make up for it."""
     failed = {limit.name for limit in split.limits if limit.fails}
-    return split.condition_set is BASIS_PURSUIT and "signal" not in failed and split.tail.R_may_exceed_n
+    return (
+        split.condition_set is BASIS_PURSUIT
+        and "signal" not in failed
+        and split.tail.R_may_exceed_n
+    )
 
 
 def _consistent(split: SplitSequence, quick: bool) -> Decision:

@@ -43,7 +43,9 @@ def block_trees(problem: Problem, role: str, free: Collection[str]) -> BlockTree
     """The spectrum or the signal, with the values of the other parameters put in."""
     return tuple(
         (
-            block.count and problem.resolve(block.count, f"the {role}'s count", "n", *free),
+            problem.resolve(block.count, f"the {role}'s count", "n", *free)
+            if block.count
+            else None,
             problem.resolve(block.value, f"the {role}'s value", "n", "i", *free),
         )
         for block in problem.family_blocks(role)
@@ -53,7 +55,7 @@ def block_trees(problem: Problem, role: str, free: Collection[str]) -> BlockTree
 def _scalars(problem: Problem, free: Collection[str]) -> tuple[Node, Node | None, Node]:
     """σ, the split and the penalty."""
     sigma = problem.resolve(problem.sigma, "sigma", "n", *free)
-    split = problem.split and problem.resolve(problem.split, "the split", "n", *free)
+    split = problem.resolve(problem.split, "the split", "n", *free) if problem.split else None
     if isinstance(problem.penalty, Expression):
         return sigma, split, problem.resolve(problem.penalty, "the penalty", "n", *free)
     return sigma, split, tree.ZERO
@@ -69,9 +71,12 @@ def assumption_trees(problem: Problem, free: Collection[str] = ()) -> tuple[Assu
                 f"the assumption {quoted(assumption.text)} uses {unknown[0]}, which is no "
                 "parameter of the family"
             )
-        sides = (Expression(assumption.text, gap) for gap, _ in assumption.relations)
-        gaps = (problem.resolve(side, "the assumption", *free) for side in sides)
-        relations = (r._replace(gap=gap) for r, gap in zip(assumption.relations, gaps, strict=True))
+        relations = [
+            r._replace(
+                gap=problem.resolve(Expression(assumption.text, r.gap), "the assumption", *free)
+            )
+            for r in assumption.relations
+        ]
         resolved.append(Assumption(assumption.text, tuple(relations)))
     return tuple(resolved)
 

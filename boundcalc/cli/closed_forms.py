@@ -23,5 +23,5 @@ def formula(
             from boundcalc.asymptotic.closed_forms.family import derive_family
 
             problem = stated.problem()
-        found = derive_family(worker, problem, ",".join(theorem or ["theorem-5"]), timeout=timeout)
-    output.emit(found)
+        result = derive_family(worker, problem, ",".join(theorem or ["theorem-5"]), timeout=timeout)
+    output.emit(result)

@@ -1,13 +1,18 @@
-"""The view of one family's verdict: what `asymptotics` prints."""
+"""The view of one family: what `asymptotics` prints."""
+
+from collections.abc import Collection
 
 import sympy
 
 from boundcalc.asymptotic.algebra.positions import is_whole
+from boundcalc.asymptotic.decision import NOT_OF_RIDGE
 from boundcalc.asymptotic.family import Asymptotics
 from boundcalc.asymptotic.illustration import ConditionsAtN
-from boundcalc.asymptotic.verdict import Limit, Verdict
+from boundcalc.asymptotic.verdict import NOISE_RESCALING, Limit
+from boundcalc.model.problem import Problem
 from boundcalc.report import outcomes
 from boundcalc.report.document import (
+    Code,
     Column,
     Document,
     Equation,
@@ -17,15 +22,20 @@ from boundcalc.report.document import (
     Paragraph,
     Styled,
     Table,
-    inlines,
+    joined,
 )
 from boundcalc.report.formulas import fill, formula
 from boundcalc.report.numbers import json_number, number
+from boundcalc.report.outcomes import OTHER_NOISE, rate, spelled
 from boundcalc.report.problem import problem_blocks
-from boundcalc.report.rates import rate, spelled
 from boundcalc.theorems.conditions import BASIS_PURSUIT, ConditionSet
 
-UNUSED_FIELDS = frozenset({"n", "delta", "ball"})
+_STATUSES = {
+    "consistent": "are met, which proves it",
+    "no-split": "are met by no split",
+    "split-fails": "are not met by this split",
+    "undecided": "could not be decided",
+}
 _LIMITS: dict[str | None, Line] = {
     "0": Math("0", "0"),
     "positive": Styled("not 0", "bad"),
@@ -34,50 +44,70 @@ _LIMITS: dict[str | None, Line] = {
 }
 
 
-def styled(verdict: Verdict) -> Line:
-    if verdict == "undecided":
-        return verdict
-    return Styled(verdict, "good" if verdict == "consistent" else "bad")
+def _split(result: Asymptotics) -> Math:
+    if result.split is None or is_whole(result.split):
+        return fill("k = #", "k = #", rate(result.examined))
+    return fill("k = floor(#)", r"k = \lfloor # \rfloor", rate(result.examined))
 
 
-def _split(found: Asymptotics) -> Math:
-    if found.split is None or is_whole(found.split):
-        return fill("k = #", "k = #", rate(found.examined))
-    return fill("k = floor(#)", r"k = \lfloor # \rfloor", rate(found.examined))
-
-
-def _closing(found: Asymptotics) -> Document:
-    return [*map(Paragraph, found.notes), *_illustration(found), *outcomes.blocks(found)]
-
-
-def _excess(found: Asymptotics) -> Document:
-    if found.excess_rate is None:
+def _guaranteed_rate(result: Asymptotics) -> Document:
+    if result.verdict != "consistent":
         return []
-    order = rate(found.excess_rate, exact=found.excess_is_exact)
-    bound = f"{found.theorem}'s bound"
-    verb = "has order " if found.excess_is_exact else "is "
-    return [Paragraph((f"At a fixed δ, {bound} on L(ŵ) − σ² then {verb}", order, "."))]
+    blocks: Document = [Paragraph(OTHER_NOISE)] if result.theorem == NOISE_RESCALING else []
+    if result.excess_rate is not None:
+        order = rate(result.excess_rate, exact=result.excess_is_exact)
+        verb = "has order " if result.excess_is_exact else "is "
+        bound = f"At a fixed confidence, {result.theorem}'s bound on L(ŵ) − σ² {verb}"
+        blocks.append(Paragraph((bound, order, ".")))
+    return blocks
 
 
-def document(found: Asymptotics) -> Document:
-    blocks: Document = [
-        *problem_blocks(found.problem, omit=UNUSED_FIELDS),
-        Heading("Verdict, as n → ∞"),
-        Paragraph((*inlines(styled(found.verdict)), f". {found.reason}")),
+def opening(problem: Problem, headline: Paragraph, varied: Collection[str] = ()) -> Document:
+    """The verdict in words, then the family and what is assumed of it."""
+    blocks = [headline, *problem_blocks(problem, omit={"n", "delta", "ball", *varied})]
+    if assumed := [Code(assumption.text) for assumption in problem.assumptions]:
+        blocks.append(Paragraph(("Assumed: ", *joined([*assumed], ", "), ".")))
+    return blocks
+
+
+def _document(result: Asymptotics, argument: Document) -> Document:
+    """`argument` shows how the paper's conditions were decided."""
+    conditions: Document = [
+        Heading(f"The paper's sufficient conditions {_STATUSES[result.verdict]}"),
+        *argument,
+        Paragraph(result.reason),
+        *_guaranteed_rate(result),
+        *map(Paragraph, result.notes),
+        *_illustration(result),
     ]
-    if found.conditions:
-        columns = Column("must tend to 0"), Column("order", "prose"), Column("limit")
-        table = tuple(
-            (
-                formula(limit.expression, inline=True),
-                "–" if limit.rate is None else rate(limit.rate, exact=limit.exact),
-                _LIMITS[limit.limit],
-            )
-            for limit in found.conditions
+    return [
+        *opening(result.problem, outcomes.headline(result)),
+        *outcomes.prediction(result),
+        *outcomes.proof_against(result.outcome),
+        *([] if result.reason == NOT_OF_RIDGE else conditions),
+    ]
+
+
+def document(result: Asymptotics) -> Document:
+    if not result.conditions:
+        return _document(result, [])
+    columns = Column("must tend to 0"), Column("order", "prose"), Column("limit")
+    table = tuple(
+        (
+            formula(limit.expression, inline=True),
+            rate(limit.rate, exact=limit.exact),
+            _LIMITS[limit.limit],
         )
-        title = "At the split ", _split(found), f" ({found.conditions_id})"
-        blocks += [Heading(title), Table(columns, table)]
-    return [*blocks, *_excess(found), *_closing(found)]
+        for limit in result.conditions
+    )
+    split = (
+        "The split sets apart the ",
+        _split(result),
+        " largest variances, and leaves Σ₂. For the terms, see ",
+        Code(f"boundcalc show {result.conditions_id}"),
+        ".",
+    )
+    return _document(result, [Paragraph(split), Table(columns, table)])
 
 
 def _limit_line(limit: Limit) -> Equation:
@@ -92,26 +122,19 @@ def _limit_line(limit: Limit) -> Equation:
     return Equation(formula(limit.expression), (fill("# # #", "# # #", relation, order, end),))
 
 
-def latex_document(found: Asymptotics) -> Document:
-    """An argument for an appendix: the split, each limit, the conclusion."""
-    blocks = [
-        *problem_blocks(found.problem, omit=UNUSED_FIELDS),
-        Heading(f"Verdict: {found.verdict}"),
-    ]
-    record = found.condition_set
-    if record is None:
-        return [*blocks, Paragraph(found.reason), *_closing(found)]
-    whole = ", for the n that make k a whole number" if found.split is None else ""
+def latex_document(result: Asymptotics) -> Document:
+    """With an argument for an appendix: the split, each limit, the conclusion."""
+    if (record := result.condition_set) is None:
+        return _document(result, [])
+    whole = ", for the n that make k a whole number" if result.split is None else ""
     setting = (
         f"We check the sufficient conditions of {record.citation}. Let Σ₁ hold the ",
-        _split(found),
+        _split(result),
         f" largest variances{whole}, and Σ₂ the others. Writing ≍ for equality up to constant "
         "factors, as n → ∞,",
     )
-    blocks += [Paragraph(setting), *map(_limit_line, found.conditions)]
-    if found.verdict == "no-split":
-        blocks.append(Paragraph(_lemma(record)))
-    return [*blocks, Paragraph(found.reason), *_excess(found), *_closing(found)]
+    lemma = [Paragraph(_lemma(record))] if result.verdict == "no-split" else []
+    return _document(result, [Paragraph(setting), *map(_limit_line, result.conditions), *lemma])
 
 
 def _lemma(record: ConditionSet) -> Line:
@@ -134,10 +157,10 @@ def _lemma(record: ConditionSet) -> Line:
     )
 
 
-def _illustration(found: Asymptotics) -> Document:
-    if not found.illustration:
+def _illustration(result: Asymptotics) -> Document:
+    if not result.illustration:
         return []
-    shown = [limit for limit in found.conditions if limit.name != "projection"]
+    shown = [limit for limit in result.conditions if limit.name != "projection"]
     titles: list[Line] = ["n", "k", *(formula(limit.expression, inline=True) for limit in shown)]
     table = tuple(
         (
@@ -145,9 +168,9 @@ def _illustration(found: Asymptotics) -> Document:
             number(at.split, 4),
             *(number(at.values.get(c.name), 3) for c in shown),
         )
-        for at in found.illustration
+        for at in result.illustration
     )
-    failures = [at for at in found.illustration if at.reason]
+    failures = [at for at in result.illustration if at.reason]
     return [
         Heading("In numbers: an illustration, which decides nothing"),
         Table(tuple(Column(title, "right") for title in titles), table),
@@ -165,17 +188,17 @@ def _limit_members(limit: Limit) -> dict[str, object]:
     }
 
 
-def summary(found: Asymptotics) -> dict[str, object]:
+def summary(result: Asymptotics) -> dict[str, object]:
     """The members that are single values."""
     return {
-        "verdict": found.verdict,
-        "split": spelled(found.split),
-        "failing": " ".join(limit.name for limit in found.conditions if limit.fails) or None,
-        "examined_split": spelled(found.examined),
-        "condition_set": found.conditions_id,
-        "excess_rate": spelled(found.excess_rate),
-        "excess_rate_is_exact": None if found.excess_rate is None else found.excess_is_exact,
-        "reason": found.reason,
+        "verdict": result.verdict,
+        "split": spelled(result.split),
+        "failing": " ".join(limit.name for limit in result.conditions if limit.fails) or None,
+        "examined_split": spelled(result.examined),
+        "condition_set": result.conditions_id,
+        "excess_rate": spelled(result.excess_rate),
+        "excess_rate_is_exact": None if result.excess_rate is None else result.excess_is_exact,
+        "reason": result.reason,
     }
 
 
@@ -188,24 +211,25 @@ def _conditions_members(at: ConditionsAtN) -> dict[str, object]:
     }
 
 
-def payload(found: Asymptotics) -> dict[str, object]:
-    return summary(found) | {
-        "outcome": outcomes.members(found.outcome),
-        "conditions": [_limit_members(limit) for limit in found.conditions],
-        "notes": list(found.notes),
+def payload(result: Asymptotics) -> dict[str, object]:
+    return summary(result) | {
+        "outcome": outcomes.members(result.outcome),
+        "conditions": [_limit_members(limit) for limit in result.conditions],
+        "notes": list(result.notes),
+        "assumptions": [assumption.text for assumption in result.problem.assumptions],
         "region": None,
-        "predictions": [outcomes.prediction_members(at) for at in found.predictions],
-        "numeric": [_conditions_members(at) for at in found.illustration],
+        "predictions": [outcomes.prediction_members(at) for at in result.predictions],
+        "numeric": [_conditions_members(at) for at in result.illustration],
     }
 
 
-def rows(found: Asymptotics) -> list[dict[str, object]]:
-    common = summary(found) | {"notes": " ".join(found.notes)} | outcomes.columns(found.outcome)
-    snapshots = {f"at_{number(float(at.n), 3).text}": at.values for at in found.illustration}
+def rows(result: Asymptotics) -> list[dict[str, object]]:
+    common = summary(result) | {"notes": " ".join(result.notes)} | outcomes.columns(result.outcome)
+    by_size = {f"at_{number(float(at.n), 3).text}": at.values for at in result.illustration}
     return [
-        {"verdict": found.verdict}
+        {"verdict": result.verdict}
         | _limit_members(limit)
-        | {title: json_number(values.get(limit.name)) for title, values in snapshots.items()}
+        | {title: json_number(values.get(limit.name)) for title, values in by_size.items()}
         | common
-        for limit in found.conditions
+        for limit in result.conditions
     ] or [common]

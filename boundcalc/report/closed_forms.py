@@ -32,8 +32,8 @@ from boundcalc.theorems.symbols import DECLARED
 _EQUIVALENT = Math("~", r"\sim")
 _ORIGINS = {
     "given": "",
-    "witness": " This split is the witness of asymptotics.",
-    "blocks": " No witness of consistency is known here; --split chooses another split.",
+    "witness": " This split meets the paper's sufficient conditions.",
+    "blocks": " No split is known to meet the sufficient conditions; --split chooses another.",
 }
 _EVENTUALLY: dict[bool | None, Line] = {
     True: "holds for all large n",
@@ -56,10 +56,10 @@ _FUNCTIONS: dict[type, tuple[Line, Line]] = {
 }
 
 
-def _printer(found: Formula, line: int = PLAIN_LINE) -> EquationWriter:
-    radius = [] if found.ball is None else [quantities.B]
+def _printer(result: Formula, line: int = PLAIN_LINE) -> EquationWriter:
+    radius = [] if result.ball is None else [quantities.B]
     return EquationWriter(
-        [*radius, *found.definitions, *(named.symbol for named in found.named)], line
+        [*radius, *result.definitions, *(named.symbol for named in result.named)], line
     )
 
 
@@ -80,26 +80,26 @@ def _asymptote(asymptote: Asymptote, show: EquationWriter) -> tuple[Math, list[M
     return RELATIONS["=="], pieces or [show(sympy.S.Zero)]
 
 
-def _split(found: Formula, show: EquationWriter) -> Line:
+def _split(result: Formula, show: EquationWriter) -> Line:
     ranges: list[Line] = [
         show(first) if first == last else (show(first), " to ", show(last))
-        for first, last in found.head
+        for first, last in result.head
     ]
     if not ranges:
-        return f"Take Σ₁ = 0 and Σ₂ = Σ.{_ORIGINS[found.split_origin]}"
+        return f"Take Σ₁ = 0 and Σ₂ = Σ.{_ORIGINS[result.split_origin]}"
     largest: tuple[Inline, ...] = (", which have the largest variances",)
-    if found.largest_if is None or any(c.eventually is False for c in found.largest_if):
+    if result.largest_if is None or any(c.eventually is False for c in result.largest_if):
         largest = (". They need not have the largest variances, so eval's split may differ",)
-    elif found.largest_if:
-        largest += (" if ", *joined([show(c.relation) for c in found.largest_if], " and "))
+    elif result.largest_if:
+        largest += (" if ", *joined([show(c.relation) for c in result.largest_if], " and "))
     taken = joined(ranges, " and ")
-    return ("Let Σ₁ hold the coordinates ", *taken, *largest, f".{_ORIGINS[found.split_origin]}")
+    return ("Let Σ₁ hold the coordinates ", *taken, *largest, f".{_ORIGINS[result.split_origin]}")
 
 
-def _parameters(found: Formula, show: EquationWriter) -> Document:
+def _parameters(result: Formula, show: EquationWriter) -> Document:
     kinds = {
-        "positive": [p for p in found.parameters if p not in found.whole],
-        "whole and positive": found.whole,
+        "positive": [p for p in result.parameters if p not in result.whole],
+        "whole and positive": result.whole,
     }
     sentences: list[Line] = [
         ("Let ", *joined([*map(show, names)], ", "), f" be {kind}.")
@@ -116,38 +116,38 @@ def _meaning(named: NamedQuantity) -> str:
     return "; ".join(filter(None, [DECLARED[named.symbol].meaning, f"no closed form{constant}"]))
 
 
-def _legend(found: Formula, show: EquationWriter) -> Document:
-    estimates = (named.estimate for named in found.named if named.estimate is not None)
-    shown = sympy.Tuple(found.bound, *found.definitions.values(), *estimates)
+def _legend(result: Formula, show: EquationWriter) -> Document:
+    estimates = (named.estimate for named in result.named if named.estimate is not None)
+    shown = sympy.Tuple(result.bound, *result.definitions.values(), *estimates)
     pairs = [pair for function, pair in _FUNCTIONS.items() if shown.has(function)]
-    pairs += [(show(named.symbol), _meaning(named)) for named in found.named]
+    pairs += [(show(named.symbol), _meaning(named)) for named in result.named]
     return [Fields(tuple(pairs))] if pairs else []
 
 
-def _guarantee(found: Formula, show: EquationWriter) -> Document:
-    theorem = found.theorem
+def _guarantee(result: Formula, show: EquationWriter) -> Document:
+    theorem = result.theorem
     source = f"{theorem.citation[0].upper()}{theorem.citation[1:]}"
     if theorem.derivation:
         source += f", with constants that boundcalc derives from {theorem.derivation}"
-    radius = {} if found.ball is None else {quantities.B: found.ball}
+    radius = {} if result.ball is None else {quantities.B: result.ball}
     is_ball = " K is the ball of radius B." * (theorem.needs is None)
     conditions = [
-        (show(c.brief.relation), _status_for_large_n(c.explicit)) for c in found.conditions
+        (show(c.brief.relation), _status_for_large_n(c.explicit)) for c in result.conditions
     ]
     return [
         Heading(f"{theorem.id}: {theorem.title}"),
-        Paragraph((f"{source}.{is_ball} ", *inlines(_split(found, show)))),
-        *_parameters(found, show),
+        Paragraph((f"{source}.{is_ball} ", *inlines(_split(result, show)))),
+        *_parameters(result, show),
         Paragraph("Put"),
         *(
             Equation(show(symbol), show.steps(RELATIONS["=="], show.pieces(value)))
-            for symbol, value in (radius | dict(found.definitions)).items()
+            for symbol, value in (radius | dict(result.definitions)).items()
         ),
         Paragraph("Suppose that"),
         Fields(tuple(conditions)),
-        Paragraph(("Then, with probability at least ", show(1 - found.delta), ",")),
-        Equation(show(theorem.subject), show.steps(RELATIONS["<="], show.pieces(found.brief))),
-        *([Paragraph("Here"), *legend] if (legend := _legend(found, show)) else []),
+        Paragraph(("Then, with probability at least ", show(1 - result.delta), ",")),
+        Equation(show(theorem.subject), show.steps(RELATIONS["<="], show.pieces(result.brief))),
+        *([Paragraph("Here"), *legend] if (legend := _legend(result, show)) else []),
     ]
 
 
@@ -160,26 +160,26 @@ def _in_decimals(asymptote: Asymptote) -> Asymptote | None:
     return Asymptote(tuple(terms), sympy.S.Zero)
 
 
-def _behaviour(found: Formula, show: EquationWriter) -> Document:
+def _behaviour(result: Formula, show: EquationWriter) -> Document:
     blocks: Document = [Heading("Leading behaviour as n → ∞ (not a guarantee)")]
-    if any(condition.brief.eventually is False for condition in found.conditions):
+    if any(condition.brief.eventually is False for condition in result.conditions):
         warning = "A hypothesis fails for all large n, so there the right side bounds nothing."
         blocks.append(Paragraph(Styled(warning, "bad")))
-    if found.asymptote is None:
-        blocks.append(Paragraph(f"No expansion can be given. {found.expansion_reason}"))
+    if result.asymptote is None:
+        blocks.append(Paragraph(f"No expansion can be given. {result.expansion_reason}"))
     else:
-        lines = show.steps(*_asymptote(found.asymptote, show))
-        if rounded := _in_decimals(found.asymptote):
+        lines = show.steps(*_asymptote(result.asymptote, show))
+        if rounded := _in_decimals(result.asymptote):
             lines += show.steps(RELATIONS["approx"], _asymptote(rounded, show)[1])
         blocks.append(Equation(Math("right side", r"\text{right side}"), lines))
-        if found.remainder is None:
+        if result.remainder is None:
             blocks.append(Paragraph("Their ratio tends to 1. Which term leads is left open."))
         if fixed := [
-            *found.parameters,
-            *(n.symbol for n in found.named if n.symbol == quantities.B),
+            *result.parameters,
+            *(n.symbol for n in result.named if n.symbol == quantities.B),
         ]:
             blocks.append(Paragraph(("Held fixed: ", *joined([*map(show, fixed)], ", "), ".")))
-    values = [equation for named in found.named for equation in _values(named, show)]
+    values = [equation for named in result.named for equation in _values(named, show)]
     return blocks + (
         [Paragraph("Of the quantities with no closed form,"), *values] if values else []
     )
@@ -197,15 +197,15 @@ def _values(named: NamedQuantity, show: EquationWriter) -> Document:
     return [Equation(show(subject), shown) for subject, shown in lines.items()]
 
 
-def document(found: Formula, line: int = PLAIN_LINE) -> Document:
-    show = _printer(found, line)
-    unused = {"n"} if quantities.B in found.theorem.symbols else {"n", "ball"}
-    problem = problem_blocks(found.problem, omit=unused)
-    return [*problem, *_guarantee(found, show), *_behaviour(found, show)]
+def document(result: Formula, line: int = PLAIN_LINE) -> Document:
+    show = _printer(result, line)
+    unused = {"n"} if quantities.B in result.theorem.symbols else {"n", "ball"}
+    problem = problem_blocks(result.problem, omit=unused)
+    return [*problem, *_guarantee(result, show), *_behaviour(result, show)]
 
 
-def latex_document(found: Formula) -> Document:
-    return document(found, TYPESET_LINE)
+def latex_document(result: Formula) -> Document:
+    return document(result, TYPESET_LINE)
 
 
 def _leading(asymptote: Asymptote | None, show: EquationWriter) -> dict[str, object] | None:
@@ -218,26 +218,26 @@ def _leading(asymptote: Asymptote | None, show: EquationWriter) -> dict[str, obj
     }
 
 
-def payload(found: Formula) -> dict[str, object]:
-    show, largest = _printer(found), found.largest_if
+def payload(result: Formula) -> dict[str, object]:
+    show, largest = _printer(result), result.largest_if
     return {
-        "theorem": found.theorem.id,
-        "on": found.theorem.on,
-        "origin": found.theorem.origin,
-        "split": asdict(show(found.split))
+        "theorem": result.theorem.id,
+        "on": result.theorem.on,
+        "origin": result.theorem.origin,
+        "split": asdict(show(result.split))
         | {
-            "origin": found.split_origin,
-            "coordinates": [[show(end).text for end in ends] for ends in found.head],
+            "origin": result.split_origin,
+            "coordinates": [[show(end).text for end in ends] for ends in result.head],
             "largest_if": None if largest is None else [asdict(show(c.relation)) for c in largest],
         },
         "free_parameters": {
-            p.name: "whole" if p in found.whole else "positive" for p in found.parameters
+            p.name: "whole" if p in result.whole else "positive" for p in result.parameters
         },
         "hypotheses": [
             asdict(show(c.explicit.relation)) | {"for_large_n": c.explicit.eventually}
-            for c in found.conditions
+            for c in result.conditions
         ],
-        "bound": asdict(show(found.bound)),
+        "bound": asdict(show(result.bound)),
         "named": [
             asdict(show(named.symbol))
             | {
@@ -246,34 +246,34 @@ def payload(found: Formula) -> dict[str, object]:
                 "expansion_of": named.subject and asdict(show(named.subject)),
                 "expansion": _leading(named.asymptote, show),
             }
-            for named in found.named
+            for named in result.named
         ],
-        "expansion": _leading(found.asymptote, show),
-        "expansion_reason": found.expansion_reason,
+        "expansion": _leading(result.asymptote, show),
+        "expansion_reason": result.expansion_reason,
     }
 
 
-def rows(found: Formula) -> list[dict[str, object]]:
-    show = _printer(found)
+def rows(result: Formula) -> list[dict[str, object]]:
+    show = _printer(result)
 
     def row(part: str, shown: Math, note: str = "") -> dict[str, object]:
-        head = {"theorem": found.theorem.id, "part": part}
-        return head | asdict(shown) | {"note": note} | problem_columns(found.problem, ("n",))
+        head = {"theorem": result.theorem.id, "part": part}
+        return head | asdict(shown) | {"note": note} | problem_columns(result.problem, ("n",))
 
     def leading(part: str, left: list[Math], asymptote: Asymptote) -> dict[str, object]:
         relation, pieces = _asymptote(asymptote, show)
         return row(part, join([*left, *[relation] * bool(left), *pieces]), "not a guarantee")
 
     return [
-        row("split", show(found.split), found.split_origin),
-        *(row("whole", show(parameter), "a positive whole number") for parameter in found.whole),
+        row("split", show(result.split), result.split_origin),
+        *(row("whole", show(parameter), "a positive whole number") for parameter in result.whole),
         *(
             row("hypothesis", show(c.explicit.relation), plain(_status_for_large_n(c.explicit)))
-            for c in found.conditions
+            for c in result.conditions
         ),
-        row("bound", show(found.bound)),
-        *(leading("named", [show(q.subject)], q.asymptote) for q in found.named if q.asymptote),
-        leading("expansion", [], found.asymptote)
-        if found.asymptote
-        else row("expansion", Math("", ""), found.expansion_reason or ""),
+        row("bound", show(result.bound)),
+        *(leading("named", [show(q.subject)], q.asymptote) for q in result.named if q.asymptote),
+        leading("expansion", [], result.asymptote)
+        if result.asymptote
+        else row("expansion", Math("", ""), result.expansion_reason or ""),
     ]

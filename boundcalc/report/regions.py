@@ -1,6 +1,7 @@
-"""The view of a family with free parameters: where each verdict and each outcome holds."""
+"""The view of a family with free parameters: where each outcome, rate and verdict holds."""
 
-import re
+from collections.abc import Mapping
+from dataclasses import asdict
 
 import sympy
 
@@ -8,142 +9,226 @@ from boundcalc.asymptotic.decision import NOT_A_PROOF
 from boundcalc.asymptotic.family import RegionalAsymptotics
 from boundcalc.asymptotic.region.sets import Cylinder, ParameterRange, Region, fraction, inner_point
 from boundcalc.asymptotic.region.signs import Values
-from boundcalc.expressions.spelling import spell
-from boundcalc.report import asymptotics
-from boundcalc.report.document import Code, Document, Fields, Heading, Line, Math, Paragraph
-from boundcalc.report.formulas import fill
-from boundcalc.report.problem import problem_blocks
-from boundcalc.report.tex import latex
+from boundcalc.asymptotic.region.solving import Partition
+from boundcalc.model.estimator import BEST
+from boundcalc.report import asymptotics, outcomes
+from boundcalc.report.document import (
+    Column,
+    Document,
+    Fields,
+    Heading,
+    Line,
+    Math,
+    Paragraph,
+    Table,
+)
+from boundcalc.report.formulas import RELATIONS, computed, fill, join
 
-_LESS = {False: Math("<", "<"), True: Math("≤", r"\le")}
-_MORE = {False: Math(">", ">"), True: Math("≥", r"\ge")}
 _KINDS = ("benign", "tempered", "catastrophic", "unknown")
-
-
-def _term(expression: sympy.Expr) -> Math:
-    """A name that is not one plain word is the user's text, and stays text."""
-    odd = {
-        x: _as_text(x.name)
-        for x in expression.free_symbols
-        if not re.fullmatch("[a-zA-Z]+(_?[0-9]+)?", x.name)
-    }
-    return Math(spell(expression), sympy.latex(expression, symbol_names=odd))
-
-
-def _as_text(name: str) -> str:
-    source = latex([Paragraph(Code(name) if name[1:] else name)]).splitlines()[-1]
-    return rf"\text{{{source}}}"
+_ALWAYS, _NEVER = Math("always", r"\text{always}"), Math("never", r"\text{never}")
 
 
 def _end(end: sympy.Expr, point: Values) -> Math:
+    """A sum in the denominator is written so that it is positive, as in 1/(1 − a)."""
     top, bottom = fraction(end, point)
-    if bottom == 1:
-        return _term(end)
-    above, below = _term(top), _term(bottom)
-    text = f"({above.text})" if top.is_Add else above.text
-    text += f"/{below.text}" if bottom.is_Symbol else f"/({below.text})"
-    return Math(text, rf"\frac{{{above.latex}}}{{{below.latex}}}")
+    if not bottom.is_Add:
+        return computed(end)
+    above, below = computed(top), computed(bottom)
+    return fill("(#)/(#)" if top.is_Add else "#/(#)", r"\frac{#}{#}", above, below)
 
 
-def _span(x: sympy.Symbol, span: ParameterRange, point: Values) -> Math:
-    name, low, high = _term(x), _end(span.low, point), _end(span.high, point)
+def _range(x: sympy.Symbol, span: ParameterRange, point: Values) -> Math:
+    name, low, high = computed(x), _end(span.low, point), _end(span.high, point)
     if span.is_point:
-        parts = [name, Math("=", "="), low]
-    elif span.high.is_infinite:
-        parts = [name, _MORE[span.has_low], low]
-    else:
-        lower_end = [] if span.low.is_infinite else [low, _LESS[span.has_low]]
-        parts = [*lower_end, name, _LESS[span.has_high], high]
-    return _joined(parts, " ", " ")
+        return join([name, RELATIONS["=="], low])
+    if span.high.is_infinite:
+        return join([name, RELATIONS[">=" if span.has_low else ">"], low])
+    lower_end = [] if span.low.is_infinite else [low, RELATIONS["<=" if span.has_low else "<"]]
+    return join([*lower_end, name, RELATIONS["<=" if span.has_high else "<"], high])
 
 
-def _joined(parts: list[Math], text: str, source: str) -> Math:
-    return Math(text.join(part.text for part in parts), source.join(part.latex for part in parts))
+def _cylinder(region: Region, piece: Cylinder, assumed: Region | None) -> Math:
+    point = inner_point(region.parameters, piece)
+    pairs = zip(region.parameters, region.beyond(assumed, piece) if assumed else piece, strict=True)
+    ranges = [_range(x, span, point) for x, span in pairs if not span.is_everything]
+    return join(ranges or [_ALWAYS], " and ", r" \text{ and } ")
 
 
-def _piece(area: Region, piece: Cylinder) -> Math:
-    point = inner_point(area.parameters, piece)
-    pairs = zip(area.parameters, piece, strict=True)
-    spans = [_span(x, span, point) for x, span in pairs if not span.is_everything]
-    return _joined(spans or [Math("always", r"\text{always}")], " and ", r" \text{ and } ")
+def _alternatives(region: Region, assumed: Region | None = None) -> list[Math]:
+    """One for each cylinder, without the inequalities that are `assumed`."""
+    return [_cylinder(region, piece, assumed) for piece in region.pieces] or [_NEVER]
 
 
-def _alternatives(area: Region) -> list[Math]:
-    return [_piece(area, piece) for piece in area.pieces] or [Math("never", r"\text{never}")]
-
-
-def _whole(area: Region) -> Math:
-    pieces = _alternatives(area)
+def _whole(region: Region) -> Math:
+    pieces = _alternatives(region)
     if len(pieces) > 1:
         pieces = [fill("(#)", r"\left(#\right)", piece) for piece in pieces]
-    return _joined(pieces, " or ", r" \text{ or } ")
+    return join(pieces, " or ", r" \text{ or } ")
 
 
-def _listed(areas: dict[str, Region], always: tuple[str, ...]) -> Fields:
-    pairs: list[tuple[Line, Line]] = []
-    for name, area in areas.items():
-        if area.pieces or name in always:
-            first, *others = _alternatives(area)
-            pairs += [(name, first), *(("", ("or ", other)) for other in others)]
-    return Fields(tuple(pairs))
+def _lines(heads: tuple[Line, ...], region: Region, assumed: Region) -> list[tuple[Line, ...]]:
+    first, *others = _alternatives(region, assumed)
+    blanks: tuple[Line, ...] = ("",) * len(heads)
+    return [(*heads, first), *((*blanks, ("or ", other)) for other in others)]
 
 
-def _groups(found: RegionalAsymptotics) -> dict[str, dict[str, Region]]:
-    groups = {"verdicts": dict(found.verdicts.areas), "predicted": {}}
-    groups["proved"] = {"benign": found.verdicts.areas["consistent"]}
-    if found.outcomes:
-        groups["predicted"] = {kind: found.outcomes.areas[kind] for kind in _KINDS}
-        groups["proved"]["not-benign"] = found.outcomes.areas["not-benign"]
+def _listed(regions: Mapping[str, Region], assumed: Region) -> Fields:
+    lines = (line for name, r in regions.items() for line in _lines((name,), r, assumed))
+    return Fields(tuple((name, where) for name, where in lines))
+
+
+def _occupied(regions: Mapping[str, Region]) -> dict[str, Region]:
+    return {name: region for name, region in regions.items() if region.pieces}
+
+
+def _rate_table(partition: Partition, assumed: Region, *titles: str) -> Document:
+    rows = [
+        line
+        for rates, region in partition.rates.items()
+        for line in _lines(tuple(map(computed, rates)), region, assumed)
+    ]
+    columns = *map(Column, titles), Column("where", "prose")
+    return [Table(columns, tuple(rows))] if rows else []
+
+
+def _groups(result: RegionalAsymptotics) -> dict[str, dict[str, Region]]:
+    groups = {"verdicts": dict(result.verdicts.regions), "predicted": {}}
+    groups["proved"] = {"benign": result.verdicts.regions["consistent"]}
+    if result.outcomes:
+        groups["predicted"] = {kind: result.outcomes.regions[kind] for kind in _KINDS}
+        groups["proved"]["not-benign"] = result.outcomes.regions["not-benign"]
     return groups
 
 
-def _notes(found: RegionalAsymptotics) -> list[str]:
-    return list(
-        dict.fromkeys(found.verdicts.notes + (found.outcomes.notes if found.outcomes else ()))
+def _headline(result: RegionalAsymptotics, assumed: Region) -> Paragraph:
+    risk = f"the risk L(ŵ) of {outcomes.estimator_name(result.problem)}"
+    *others, last = map(str, result.parameters)
+    names = f"{', '.join(others)} and {last}" if others else last
+    groups = _groups(result)
+    kinds = _occupied(groups["predicted"]).keys()
+    if len(kinds) == 1 and (kind := min(kinds)) != "unknown":
+        return Paragraph(
+            f"{kind.capitalize()}, predicted. As n → ∞, {risk} {outcomes.MEANINGS[kind]}, for "
+            f"every {names} that is allowed."
+        )
+    if not result.outcomes:
+        where = join(_alternatives(groups["proved"]["benign"], assumed), ", or ", r" \text{, or } ")
+        start = f"As n → ∞, {risk} is proved to tend to the noise level σ²"
+        if where == _NEVER:
+            return Paragraph(f"Not decided. {start} for no value of {names}.")
+        if where == _ALWAYS:
+            return Paragraph(f"Benign, proved. {start}, for every {names} that is allowed.")
+        return Paragraph(("Benign, proved, where ", where, f". There, a{start[1:]}."))
+    return Paragraph(
+        f"It depends on {names}. As n → ∞, {risk} tends to the noise level σ² where it is benign, "
+        "stays bounded above σ² where it is tempered, and grows without bound where it is "
+        "catastrophic."
     )
 
 
-def document(found: RegionalAsymptotics) -> Document:
-    groups = _groups(found)
+def _prediction(result: RegionalAsymptotics, assumed: Region) -> Document:
+    if not (result.outcomes and result.best_ridge):
+        return []
+    kinds = _groups(result)["predicted"] | {"invalid": result.outcomes.regions["invalid"]}
     blocks: Document = [
-        *problem_blocks(found.problem, omit=asymptotics.UNUSED_FIELDS),
-        Heading("Where the paper's conditions hold, as n → ∞"),
-        _listed(groups["verdicts"], always=("consistent",)),
-        Paragraph(f"Where it is consistent, it is proved benign. {NOT_A_PROOF}"),
-        *map(Paragraph, found.verdicts.notes),
+        Heading("Predicted, which is no guarantee"),
+        _listed(_occupied(kinds), assumed),
     ]
-    if found.outcomes:
-        not_benign = groups["proved"]["not-benign"]
-        if not_benign.pieces:
-            title = "Proved not benign, by variance-floor"
-            blocks += [Heading(title), _listed({"not benign": not_benign}, always=())]
-        blocks += [
-            Heading("Outcomes of the predicted risk, which is no guarantee"),
-            _listed(groups["predicted"], always=_KINDS[:3]),
-            *(Paragraph(n) for n in found.outcomes.notes if n not in found.verdicts.notes),
-        ]
-    return blocks
-
-
-def _members(area: Region) -> dict[str, object]:
-    whole = _whole(area)
-    return {"text": whole.text, "latex": whole.latex, "sympy": str(area.boolean)}
-
-
-def payload(found: RegionalAsymptotics) -> dict[str, object]:
-    groups = {
-        group: {name: _members(area) for name, area in areas.items()}
-        for group, areas in _groups(found).items()
-    }
-    names = [x.name for x in found.parameters]
-    region = {"parameters": names, **groups["verdicts"]["consistent"], **groups}
-    return asymptotics.payload(found) | {"region": region, "notes": _notes(found)}
-
-
-def rows(found: RegionalAsymptotics) -> list[dict[str, object]]:
-    notes = " ".join(_notes(found))
+    if result.problem.penalty != BEST:
+        blocks += _rate_table(result.outcomes, assumed, "order of the risk − σ²")
     return [
-        {"group": group, "set": name, **_members(area), "notes": notes}
-        for group, areas in _groups(found).items()
-        for name, area in areas.items()
+        *blocks,
+        Heading("Predicted for the best ridge"),
+        *_rate_table(result.best_ridge, assumed, "order of the risk − σ²", "at a penalty of order"),
+        *([_listed(open_, assumed)] if (open_ := _occupied(result.best_ridge.regions)) else []),
     ]
+
+
+def _proofs(result: RegionalAsymptotics, assumed: Region) -> Document:
+    if result.problem.penalty is not None:
+        return []
+    verdicts, proved = result.verdicts.regions, _groups(result)["proved"]
+    others = {"not benign": proved["not-benign"]} if result.outcomes else {}
+    others |= {"conditions undecided": verdicts["undecided"]}
+    others |= {} if result.outcomes else {"invalid": verdicts["invalid"]}
+    notes = ["Benign is proved where the paper's sufficient conditions are met."]
+    if not result.problem.noise.is_gaussian:
+        notes.append(outcomes.OTHER_NOISE)
+    if verdicts["no-split"].pieces or verdicts["split-fails"].pieces:
+        failure = "the given split fails" if result.problem.split else "no split meets them"
+        notes.append(f"Elsewhere, unless they are undecided, {failure}. {NOT_A_PROOF}")
+    if "not benign" in (others := _occupied(others)):
+        notes.append("Not benign is proved by variance-floor, a lower bound on the variance.")
+    listed = _listed({"benign": proved["benign"], **others}, assumed)
+    return [Heading("Proved"), listed, Paragraph(" ".join(notes))]
+
+
+def _notes(result: RegionalAsymptotics) -> list[str]:
+    partitions = filter(None, (result.verdicts, result.outcomes, result.best_ridge))
+    return list(dict.fromkeys(note for partition in partitions for note in partition.notes))
+
+
+def document(result: RegionalAsymptotics) -> Document:
+    assumed = result.assumed.regions["assumed"]
+    return [
+        *asymptotics.opening(result.problem, _headline(result, assumed)),
+        *_prediction(result, assumed),
+        *_proofs(result, assumed),
+        *map(Paragraph, _notes(result)),
+    ]
+
+
+def _members(region: Region) -> dict[str, object]:
+    return asdict(_whole(region)) | {"sympy": str(region.boolean)}
+
+
+def _rates(result: RegionalAsymptotics) -> dict[str, tuple[Partition, int]]:
+    """Each piecewise rate by its name in `Outcome`, with its place among a partition's rates."""
+    if not (result.outcomes and result.best_ridge):
+        return {}
+    return {
+        "rate": (result.outcomes, 0),
+        "tuned_rate": (result.best_ridge, 0),
+        "tuned_penalty_order": (result.best_ridge, 1),
+    }
+
+
+def _piecewise(partition: Partition, place: int) -> dict[str, object]:
+    pieces = [(computed(rates[place]), _whole(region)) for rates, region in partition.rates.items()]
+    cases = join([fill("# if #", r"# & \text{if } #", *piece) for piece in pieces], "; ", r" \\ ")
+    return {
+        "text": cases.text or None,
+        "latex": rf"\begin{{cases}} {cases.latex} \end{{cases}}" if pieces else None,
+        "sympy": str(partition.piecewise(place)) if pieces else None,
+    }
+
+
+def payload(result: RegionalAsymptotics) -> dict[str, object]:
+    groups = {
+        group: {name: _members(region) for name, region in regions.items()}
+        for group, regions in _groups(result).items()
+    }
+    rates = {name: _piecewise(*source) for name, source in _rates(result).items()}
+    texts = {name: formula["text"] for name, formula in rates.items()}
+    names = [x.name for x in result.parameters]
+    return asymptotics.payload(result) | {
+        "outcome": outcomes.members(result.outcome) | texts | {"excess_rate": texts.get("rate")},
+        "region": {
+            "parameters": names,
+            **groups["verdicts"]["consistent"],
+            **groups,
+            "rates": rates,
+        },
+        "notes": _notes(result),
+    }
+
+
+def rows(result: RegionalAsymptotics) -> list[dict[str, object]]:
+    sets = [(group, *pair) for group, named in _groups(result).items() for pair in named.items()]
+    sets += [
+        (f"predicted_{name}", computed(rates[place]).text, region)
+        for name, (partition, place) in _rates(result).items()
+        for rates, region in partition.rates.items()
+    ]
+    notes = " ".join(_notes(result))
+    return [{"group": group, "set": name, **_members(r), "notes": notes} for group, name, r in sets]

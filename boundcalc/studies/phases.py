@@ -1,20 +1,16 @@
 """`phase_diagram`: the verdict and the outcome of `asymptotics` on a grid of parameters."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from boundcalc.asymptotic.family import (
-    DEFAULT_TIMEOUT,
-    Asymptotics,
-    answer,
-    decide_family,
-)
+from boundcalc.asymptotic.family import DEFAULT_TIMEOUT, Asymptotics, decide_family, parse_timeout
 from boundcalc.asymptotic.outcome.record import Outcome
-from boundcalc.asymptotic.verdict import Decision, Verdict
-from boundcalc.asymptotic.worker import Worker, WorkerKilled
-from boundcalc.display import Renderable
+from boundcalc.asymptotic.trees import FAMILY_FIELDS
+from boundcalc.asymptotic.verdict import Verdict
+from boundcalc.asymptotic.worker import TimeLimit, Worker, WorkerKilled
+from boundcalc.display import Plottable
 from boundcalc.errors import BoundcalcError, InputError
 from boundcalc.expressions.parser import Expression, Typed
 from boundcalc.inputs.commands import command
@@ -23,6 +19,7 @@ from boundcalc.simulation.running.gathering import Progress, Stream, counter, ga
 from boundcalc.studies.ranges import Range, Vary, grid, on_grid, parse_ranges
 
 Member = TypeVar("Member")
+NOT_JUDGED = "Not judged: "  # starts the reason of a point that is invalid or breaks an assumption
 
 
 @dataclass(frozen=True)
@@ -32,8 +29,26 @@ class PhaseCell:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class PhaseDiagram(Renderable):
-    """The cells run through the last range fastest. If `interrupted`, some are missing."""
+class PhaseDiagram(Plottable):
+    """The answers of `asymptotics` on a grid. `plot()` draws them.
+
+    Attributes
+    ----------
+    verdicts, outcomes : list of lists
+        A row for each value of the first range, and a column for each of the second, if any. A
+        point that was not finished has None.
+    cells : tuple
+        The `values` and the `result` of each point done, with the last range running fastest.
+    interrupted : bool
+        Whether the run was cut short. `stop_reason` then says why.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> diagram = boundcalc.phase_diagram("kernel", {"a": "2,3"})
+    >>> [cell.result.outcome.tuned_rate for cell in diagram]
+    [n**(-4/5), n**(-6/7)]
+    """
 
     view = "phases"
 
@@ -52,20 +67,15 @@ class PhaseDiagram(Renderable):
     @property
     def size(self) -> int:
         """How many points were asked for."""
-        return math.prod(len(found.values) for found in self.ranges)
+        return math.prod(len(varied.values) for varied in self.ranges)
 
     @property
     def verdicts(self) -> list[list[Verdict | None]]:
-        """A row for each value of the first range, and a column for each of the second, if any.
-
-        A point that was not finished has None.
-        """
-        return self.arranged(lambda found: found.verdict)
+        return self.arranged(lambda result: result.verdict)
 
     @property
     def outcomes(self) -> list[list[Outcome | None]]:
-        """Laid out as the verdicts are."""
-        return self.arranged(lambda found: found.outcome)
+        return self.arranged(lambda result: result.outcome)
 
     def arranged(self, member: Callable[[Asymptotics], Member]) -> list[list[Member | None]]:
         width = self.size // len(self.ranges[0].values)
@@ -78,16 +88,41 @@ def phase_diagram(
     problem: Problem,
     vary: Vary,
     *,
+    assume: str | Iterable[str] = (),
     timeout: Typed = DEFAULT_TIMEOUT,
     progress: Progress | None = None,
 ) -> PhaseDiagram:
-    """The verdicts over one or two ranges, such as {"a": "1/4,1/2", "p": "1:3:1/4"}.
+    """Runs `asymptotics` over one or two ranges. Ctrl-C ends the run with the points done.
 
-    `timeout` is for each family. A point that is not a valid family is "undecided", with the cause.
-    Ctrl-C ends the run with the points done.
+    Parameters
+    ----------
+    problem : Problem or str
+        A family in n, or a recipe.
+    vary : dict, str or list of str
+        Ranges of parameters, sigma, split or penalty, such as {"a": "1/4,1/2", "p": "1:3:1/4"}.
+    assume : str or list of str
+        Conditions on the parameters. A point that breaks one, or is no valid family, is
+        "undecided", with the cause.
+    timeout : number
+        Seconds for each family.
+    progress : function, optional
+        It is called with the number of points done, and their total.
+
+    Returns
+    -------
+    PhaseDiagram
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> junk = boundcalc.problem(spectrum="5: 1; n^p: 1/n")
+    >>> boundcalc.phase_diagram(junk, {"p": "1,3/2,2"}).verdicts
+    [['no-split'], ['consistent'], ['no-split']]
     """
     with Worker() as worker:
-        return decide_grid(worker, problem, vary, timeout=timeout, progress=progress)
+        return decide_grid(
+            worker, problem.assuming(assume), vary, timeout=timeout, progress=progress
+        )
 
 
 def decide_grid(
@@ -100,36 +135,33 @@ def decide_grid(
 ) -> PhaseDiagram:
     """`phase_diagram`, on a worker that is already running."""
     ranges = parse_ranges(vary, problem)
-    for name in (found.name for found in ranges):
-        if name not in problem.names("spectrum", "signal", "sigma", "split") - {"n"} | {
-            "sigma",
-            "split",
-            "features",
-        }:
+    relevant = {*problem.names(*FAMILY_FIELDS), "sigma", "split", "penalty", "features"} - {"n"}
+    for name in (varied.name for varied in ranges):
+        if name not in relevant:
             raise InputError(f"varying {name} cannot change what happens as n → ∞")
-    advance = counter(progress, math.prod(len(found.values) for found in ranges))
-    done = gather(_cells(worker, problem, ranges, timeout), lambda _: advance(1), gaps=True)
+    advance = counter(progress, math.prod(len(varied.values) for varied in ranges))
+    done = gather(
+        _cells(worker, problem, ranges, parse_timeout(timeout)), lambda _: advance(1), gaps=True
+    )
     return PhaseDiagram(
         problem=problem, ranges=ranges, cells=tuple(done.values), stop_reason=done.stop_reason
     )
 
 
 def _cells(
-    worker: Worker, problem: Problem, ranges: tuple[Range, ...], timeout: Typed
+    worker: Worker, problem: Problem, ranges: tuple[Range, ...], seconds: float
 ) -> Stream[PhaseCell]:
     """A killed worker costs one point, since the next may need less memory."""
     killed, errors = None, []
     for place, (values, point) in enumerate(grid(problem, ranges)):
         try:
-            result = decide_family(worker, point, timeout=timeout)
+            result = decide_family(TimeLimit(worker, seconds), point)
         except WorkerKilled as error:
             killed = error
             continue
         except BoundcalcError as error:
             errors.append(error)
-            result = answer(
-                point, Decision(verdict="undecided", reason=f"Not for_large_n: {error}")
-            )
+            result = Asymptotics(problem=point, verdict="undecided", reason=f"{NOT_JUDGED}{error}")
         yield place, PhaseCell(values, result)
     if killed:
         raise killed

@@ -2,7 +2,7 @@ import pytest
 
 import boundcalc
 from boundcalc.asymptotic.family import decide_family
-from boundcalc.asymptotic.worker import Worker
+from boundcalc.asymptotic.worker import TimeLimit, Worker
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +17,6 @@ def judge(worker):
 
     def run(spectrum, *, outcome=False, **keywords):
         problem = boundcalc.problem(spectrum=spectrum, **keywords)
-        return decide_family(worker, problem, timeout=120, outcome=outcome)
+        return decide_family(TimeLimit(worker, 120), problem, outcome=outcome)
 
     return run

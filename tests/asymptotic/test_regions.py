@@ -10,7 +10,7 @@ from sympy import Rational
 import boundcalc
 from boundcalc.asymptotic.family import study_family
 from boundcalc.asymptotic.region.cells import Decomposition
-from boundcalc.asymptotic.region.sets import area, inner_point
+from boundcalc.asymptotic.region.sets import inner_point, region_where
 from boundcalc.errors import InputError
 
 GRID = [Rational(k, 4) for k in (-4, 0, 1, 2, 3, 4, 5, 6, 8, 12, 16)] + [Rational(4, 3)]
@@ -93,7 +93,7 @@ def points_of(found, rng):
     """Rational points inside the pieces, on their boundaries, and at random."""
     yield from ({x: Rational(rng.randint(-4, 24), 6) for x in found.parameters} for _ in range(4))
     for regions in filter(None, (found.verdicts, found.outcomes)):
-        for each in regions.areas.values():
+        for each in regions.regions.values():
             for piece in each.pieces:
                 inside = inner_point(each.parameters, piece)
                 yield inside
@@ -129,7 +129,10 @@ def test_curved_boundaries_are_exact_or_left_open():
             return signs(polynomial.xreplace(fixed)) < 0
 
         cells = Decomposition(ask, lambda _: None, deadline=float("inf")).cells([x, y])
-        return [area(cells, [x, y], lambda answer, v=v: answer is v).boolean for v in (True, None)]
+        return [
+            region_where(lambda answer, _, v=v: answer is v, cells, [x, y]).boolean
+            for v in (True, None)
+        ]
 
     below, left_open = inside(y * (x**2 - 2) - 1)
     assert members(below, "xy") == expected(lambda x, y: y * (x**2 - 2) < 1, "xy")
@@ -150,8 +153,8 @@ def test_a_region_in_every_format(power_law, pdflatex):
     assert region["predicted"]["catastrophic"]["text"] == "p = 1"
     assert "proved,not-benign,a > 1 and p > 1" in power_law.render("csv")
     assert "Output written" in pdflatex(power_law.latex(standalone=True))
-    verdicts, _ = boundcalc.plot(power_law).axes
-    blue = next(fill for fill in verdicts.collections if fill.get_label() == "consistent")
+    _, verdicts = power_law.plot().axes
+    blue = next(fill for fill in verdicts.collections if fill.get_label() == "conditions met")
     assert [blue.get_paths()[0].contains_point((0.5, p)) for p in (0.9, 1.9, 2.1)] == [0, 1, 0]
 
 

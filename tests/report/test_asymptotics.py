@@ -4,7 +4,7 @@ import io
 import pytest
 
 import boundcalc
-from boundcalc.asymptotic.family import decide_family
+from boundcalc.asymptotic.family import study_family
 from boundcalc.asymptotic.worker import Worker
 from boundcalc.studies.phases import decide_grid
 
@@ -23,7 +23,7 @@ STATED = {
 def results():
     with Worker() as worker:
         found = {
-            name: decide_family(
+            name: study_family(
                 worker, boundcalc.problem(**stated), timeout=120, numeric=name != "general"
             )
             for name, stated in STATED.items()

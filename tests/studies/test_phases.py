@@ -66,6 +66,6 @@ def test_an_interrupt_leaves_a_partial_diagram_in_every_format(pdflatex):
         assert "not finished" in cut.render(name)
     assert cut.render("csv").count(",true,Ctrl-C\n") == len(cut.to_dict()["rows"]) == 3
     figure = boundcalc.plot(cut)
-    cells = {found.get_label(): len(found.get_paths()) for found in figure.axes[0].collections}
+    cells = {found.get_label(): len(found.get_paths()) for found in figure.axes[1].collections}
     assert cells == {"consistent": 2, "no-split": 1, "not finished": 1}
     assert "Output written" in pdflatex(cut.latex(standalone=True))

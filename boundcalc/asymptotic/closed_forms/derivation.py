@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import takewhile
-from typing import TypeAlias
 
 import sympy
 
@@ -17,6 +16,7 @@ from boundcalc.asymptotic.closed_forms.functions import OpenSum, Unknown
 from boundcalc.asymptotic.closed_forms.hypotheses import Hypotheses, Inequality, for_large_n
 from boundcalc.asymptotic.closed_forms.quantities import SplitFamily
 from boundcalc.asymptotic.closed_forms.substitution import Substitution, restored
+from boundcalc.asymptotic.statement import BlockTrees
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.constants import Undecided
 from boundcalc.expressions.orders import n
@@ -26,21 +26,20 @@ from boundcalc.theorems import quantities
 from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.symbols import DECLARED
 
-Trees: TypeAlias = tuple[tuple[Node | None, Node], ...]
 _MOST_BITS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
 class FormulaRequest:
-    """A family as trees in n, i and the free parameters. A count of None is infinite.
+    """A family as trees in n, i and the free parameters.
 
     With no `split`, Σ₁ takes the first blocks while their counts are fixed, but never the last.
     """
 
     theorem: Theorem
     p: Fraction | float
-    spectrum: Trees
-    signal: Trees
+    spectrum: BlockTrees
+    signal: BlockTrees
     sigma: Node
     delta: Node
     ball: Node | None
@@ -110,7 +109,7 @@ def _expression(node: Node, role: str) -> sympy.Expr:
     return expression
 
 
-def _blocks(trees: Trees, role: str) -> list[tuple[sympy.Expr, sympy.Expr]]:
+def _blocks(trees: BlockTrees, role: str) -> list[tuple[sympy.Expr, sympy.Expr]]:
     return [
         (
             _expression(count, f"the {role}'s count") if count else sympy.oo,
@@ -183,27 +182,29 @@ def _stated(
     head: list[SymbolicBlock],
     whole: tuple[sympy.Symbol, ...],
 ) -> ClosedForm:
-    into = Substitution(family)
-    bound, brief = restored(into.explicit(theorem.bound)), restored(into.brief(theorem.bound))
-    conditions = list(_conditions(theorem, into, family.hypotheses))
+    substitution = Substitution(family)
+    bound, brief = (
+        restored(substitution.explicit(theorem.bound)),
+        restored(substitution.brief(theorem.bound)),
+    )
+    conditions = list(_conditions(theorem, substitution, family.hypotheses))
     conditions += [StatedHypothesis(needed, needed) for needed in family.hypotheses.needed()]
     used = bound.free_symbols.union(*(c.explicit.relation.free_symbols for c in conditions))
-    named = [symbol for symbol in into.named if symbol in used]
+    named = [symbol for symbol in substitution.named if symbol in used]
     for symbol in named:
-        if any(mark.has(sympy.oo) for mark in into.named[symbol].atoms(Unknown)):
+        if any(mark.has(sympy.oo) for mark in substitution.named[symbol].atoms(Unknown)):
             finite = Inequality(symbol, sympy.oo, strict=True)
             conditions.append(StatedHypothesis(finite, finite))
     shown = [brief, *(condition.brief.relation for condition in conditions)]
-    definitions = _needed(into.definitions, shown)
+    definitions = _needed(substitution.definitions, shown)
     parameters = sorted((s for s in used if s not in DECLARED), key=str)
     for symbol in (*named, *definitions):
-        if taken := {symbol.name * (symbol in named), DECLARED[symbol].text} & {
-            *map(str, parameters)
-        }:
+        spellings = {DECLARED[symbol].text, symbol.name if symbol in named else ""}
+        if taken := spellings & set(map(str, parameters)):
             raise InputError(
                 f"{taken.pop()} names a quantity of {theorem.id}: rename the parameter"
             )
-    asymptote, reason = _asymptote(theorem.bound, into, bool(parameters))
+    asymptote, reason = _asymptote(theorem.bound, substitution, bool(parameters))
     return ClosedForm(
         bound=bound,
         brief=brief,
@@ -211,7 +212,7 @@ def _stated(
         ball=family.ball,
         definitions=definitions,
         conditions=tuple(conditions),
-        named=tuple(_named(symbol, into) for symbol in named),
+        named=tuple(_named(symbol, substitution) for symbol in named),
         split=family.k,
         head=tuple((block.first, block.last) for block in head),
         largest_if=blocks.largest_if(head, family.tail, family.hypotheses),
@@ -223,19 +224,19 @@ def _stated(
 
 
 def _conditions(
-    theorem: Theorem, into: Substitution, hypotheses: Hypotheses
+    theorem: Theorem, substitution: Substitution, hypotheses: Hypotheses
 ) -> Iterator[StatedHypothesis]:
     """The theorem's own, but for those that the family always meets."""
     for relation in (*theorem.hypotheses, quantities.INTERPOLABLE):
         sides, strict = (relation.lts, relation.gts), "=" not in relation.rel_op
-        smaller, larger = map(into.explicit, sides)
+        smaller, larger = map(substitution.explicit, sides)
         if relation.has(*theorem.parts) or not hypotheses.proves_at_most(
             smaller, larger, strict=strict
         ):
-            judged = for_large_n(smaller, larger, into.expand, strict=strict)
+            judged = for_large_n(smaller, larger, substitution.expand, strict=strict)
             explicit, brief = (
                 replace(judged, smaller=restored(write(sides[0])), larger=restored(write(sides[1])))
-                for write in (into.explicit, into.brief)
+                for write in (substitution.explicit, substitution.brief)
             )
             yield StatedHypothesis(explicit, brief)
 
@@ -251,28 +252,28 @@ def _needed(
     return dict(reversed(needed.items()))
 
 
-def _named(symbol: sympy.Symbol, into: Substitution) -> NamedQuantity:
-    if not into.moves(symbol):
+def _named(symbol: sympy.Symbol, substitution: Substitution) -> NamedQuantity:
+    if not substitution.moves(symbol):
         return NamedQuantity(symbol, moves=False)
-    estimate = into.named[symbol]
+    estimate = substitution.named[symbol]
     named = NamedQuantity(
         symbol, True, None if estimate.has(OpenSum, Unknown, sympy.Dummy) else estimate
     )
     for subject in (symbol, 1 / symbol):
         with suppress(Undecided):
-            return replace(named, subject=subject, asymptote=into.asymptote(subject))
+            return replace(named, subject=subject, asymptote=substitution.asymptote(subject))
     return named
 
 
 def _asymptote(
-    bound: sympy.Expr, into: Substitution, has_parameters: bool
+    bound: sympy.Expr, substitution: Substitution, has_parameters: bool
 ) -> tuple[Asymptote | None, str | None]:
     """The expansion, or else the reason that there is none."""
     try:
-        return into.asymptote(bound), None
+        return substitution.asymptote(bound), None
     except Undecided as obstacle:
         with suppress(Undecided):
             if has_parameters:
-                return into.equivalent(bound), None
+                return substitution.equivalent(bound), None
         hint = " It may help to set the parameters." * has_parameters
         return None, f"Could not decide {obstacle}.{hint}"

@@ -1,17 +1,17 @@
 """`formula`: one of the paper's results, with a family put in and n left free."""
 
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import sympy
 
-from boundcalc.asymptotic.closed_forms.derivation import ClosedForm, FormulaRequest, Trees, derive
-from boundcalc.asymptotic.family import DEFAULT_TIMEOUT, _seconds, decide_family
-from boundcalc.asymptotic.worker import Worker
+from boundcalc.asymptotic.closed_forms.derivation import ClosedForm, FormulaRequest, derive
+from boundcalc.asymptotic.family import DEFAULT_TIMEOUT, decide_family, parse_timeout
+from boundcalc.asymptotic.trees import block_trees
+from boundcalc.asymptotic.worker import TimeLimit, Worker
 from boundcalc.display import Renderable
 from boundcalc.errors import ComputationError, InputError
-from boundcalc.expressions.parser import RESERVED, Expression, Typed, parse_expression
+from boundcalc.expressions.parser import RESERVED, Expression, Typed
 from boundcalc.expressions.tree import Node
 from boundcalc.geometry.base import body_of
 from boundcalc.inputs.commands import command
@@ -24,9 +24,24 @@ SplitOrigin: TypeAlias = Literal["given", "witness", "blocks"]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Formula(Renderable, ClosedForm):
-    """At each n that meets the `hypotheses`, `bound` is the theorem's guarantee.
+    """One of the paper's results in closed form. Its members are sympy objects in a positive `n`,
+    the unset parameters, and the quantities that have no closed form.
 
-    Both are sympy objects in a positive `n`, the unset parameters, and the quantities in `named`.
+    Attributes
+    ----------
+    bound, hypotheses
+        At each n that meets all the hypotheses, `bound` is the result's guarantee.
+    expansion, remainder : sympy.Expr or None
+        The first terms of the bound as n → ∞, and the order of the rest. They are no guarantee.
+    split : sympy.Expr
+        How many coordinates Σ₁ holds.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> result = boundcalc.formula("junk-l2")
+    >>> result.split, len(result.hypotheses), result.remainder
+    (5, 2, 1/n)
     """
 
     view = "closed_forms"
@@ -56,8 +71,26 @@ def formula(
 ) -> Formula:
     """One of the paper's results in closed form, with n and any unset parameter left free.
 
-    The split is the problem's, or else the witness of `asymptotics`. The problem's n plays no part.
-    After `timeout` seconds it raises `ComputationError`.
+    Parameters
+    ----------
+    problem : Problem or str
+        A family in blocks, with an ℓp norm and no penalty, or a recipe. Its n plays no part.
+        Without a split, that of `asymptotics` is taken.
+    theorem : str
+        The id of one of the paper's results.
+    timeout : number
+        Seconds, after which it raises `ComputationError`.
+
+    Returns
+    -------
+    Formula
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> junk = boundcalc.problem(spectrum="k: 1; n^2: 1/n^2")
+    >>> boundcalc.formula(junk, "theorem-5").expansion
+    1 + 2*(33*sqrt(k) + 1 + 65*sqrt(log(20)))/sqrt(n)
     """
     with Worker() as worker:
         return derive_family(worker, problem, theorem, timeout=timeout)
@@ -65,7 +98,7 @@ def formula(
 
 def derive_family(worker: Worker, problem: Problem, theorem: str, *, timeout: Typed) -> Formula:
     """`formula`, on a worker that is already running."""
-    seconds, record = _seconds(timeout), _record(problem, theorem)
+    seconds, record = parse_timeout(timeout), _record(problem, theorem)
     if problem.penalty is not None:
         raise InputError(
             "the paper's results are about interpolators, so formula takes no penalty. For ridge, "
@@ -78,44 +111,30 @@ def derive_family(worker: Worker, problem: Problem, theorem: str, *, timeout: Ty
         raise InputError(f"{record.id} is for the Euclidean norm only")
     free = problem.names() - RESERVED - problem.parameters.keys()
 
-    def tree(expression: Expression, role: str, *index: str) -> Node:
-        return problem.resolve(expression, role, "n", *index, *free)
-
-    def trees(role: str) -> Trees:
-        blocks = problem.family_blocks(role)
-        count, value = f"the {role}'s count", f"the {role}'s value"
-        return tuple(
-            (tree(b.count, count) if b.count else None, tree(b.value, value, "i")) for b in blocks
-        )
+    def tree(expression: Expression, role: str) -> Node:
+        return problem.resolve(expression, role, "n", *free)
 
     has_radius = quantities.B in record.symbols and LEAST_NORM_BOUND not in problem.names("ball")
-    spectrum, signal = trees("spectrum"), trees("signal")
-    sigma, delta = tree(problem.sigma, "sigma"), tree(problem.delta, "delta")
-    ball = tree(problem.ball, "the ball's radius") if has_radius else None
-    began = time.monotonic()
-    origin: SplitOrigin = "given"
-    split: Node | sympy.Expr | None
-    if problem.split:
-        split = tree(problem.split, "the split")
-    else:
-        split = _witness(worker, problem, free, seconds / 2)
-        origin = "blocks" if split is None else "witness"
     request = FormulaRequest(
         theorem=record,
         p=orders.p,
-        spectrum=spectrum,
-        signal=signal,
-        sigma=sigma,
-        delta=delta,
-        ball=ball,
-        split=split,
+        spectrum=block_trees(problem, "spectrum", free),
+        signal=block_trees(problem, "signal", free),
+        sigma=tree(problem.sigma, "sigma"),
+        delta=tree(problem.delta, "delta"),
+        ball=tree(problem.ball, "the ball's radius") if has_radius else None,
+        split=problem.split and tree(problem.split, "the split"),
     )
-    left = max(seconds - (time.monotonic() - began), seconds / 2)
+    origin: SplitOrigin = "given"
+    search = TimeLimit(worker, seconds / 2)
+    if not problem.split:
+        request = replace(request, split=_witness(search, problem, free))
+        origin = "blocks" if request.split is None else "witness"
     try:
-        found = worker.call(derive, request, timeout=left)
+        closed_form = worker.call(derive, request, timeout=seconds - search.spent)
     except TimeoutError:
         raise ComputationError(f"no closed form was found within {seconds:g} s") from None
-    return Formula(problem=problem, theorem=record, split_origin=origin, **vars(found))
+    return Formula(problem=problem, theorem=record, split_origin=origin, **vars(closed_form))
 
 
 def _record(problem: Problem, wanted: str) -> Theorem:
@@ -123,7 +142,7 @@ def _record(problem: Problem, wanted: str) -> Theorem:
     if others:
         raise InputError("formula takes one result at a time")
     if not record.in_paper:
-        known = ", ".join(found.id for found in catalog.RECORDS if found.in_paper)
+        known = ", ".join(other.id for other in catalog.RECORDS if other.in_paper)
         raise InputError(
             f"{record.id} is computed numerically, and has no closed form. Choose from: {known}."
         )
@@ -132,11 +151,10 @@ def _record(problem: Problem, wanted: str) -> Theorem:
     return record
 
 
-def _witness(
-    worker: Worker, problem: Problem, free: frozenset[str], seconds: float
-) -> sympy.Expr | None:
+def _witness(time_limit: TimeLimit, problem: Problem, free: frozenset[str]) -> sympy.Expr | None:
+    """A split that meets the sufficient conditions, if one is known."""
     if free & problem.names("spectrum", "signal"):
         return None
     if free & problem.names("sigma"):
-        problem = problem.with_value("sigma", parse_expression("1", "sigma"))
-    return decide_family(worker, problem, timeout=max(seconds, 1e-6), outcome=False).split
+        problem = problem.with_value("sigma", 1)
+    return decide_family(time_limit, replace(problem, assumptions=()), outcome=False).split

@@ -8,15 +8,21 @@ import sympy
 from boundcalc.asymptotic.algebra.positions import exceeds, size
 from boundcalc.asymptotic.algebra.series import expand, signs_from
 from boundcalc.asymptotic.outcome import values
-from boundcalc.asymptotic.outcome.record import Outcome, UndefinedModel, kind_of
-from boundcalc.asymptotic.outcome.shrinkage import FixedPointOrders, RidgeOrders, bias_terms, shrinkage_factors, smaller_factors
+from boundcalc.asymptotic.outcome.record import Outcome, kind_of
+from boundcalc.asymptotic.outcome.shrinkage import (
+    FixedPointOrders,
+    RidgeOrders,
+    bias_terms,
+    shrinkage_factors,
+    smaller_factors,
+)
 from boundcalc.asymptotic.outcome.sums import SOME_KAPPA, LimitTerm, kappa, limit_of_sum
 from boundcalc.asymptotic.sequences.runs import MonotoneRun
 from boundcalc.asymptotic.statement import Family
 from boundcalc.expressions.constants import SignOracle, Undecided
 from boundcalc.expressions.orders import INFINITE, LINEAR, ONE, ZERO, Order, n
 
-_EQUIVALENT = "It is the limit of the deterministic equivalent, which `predict` gives at each n."
+EQUIVALENT = "It is the limit of the deterministic equivalent, which `predict` gives at each n."
 LEAST_SQUARES = (
     "For large n, rank Σ ≤ n. This is the limit of the mean risk of the least-squares fit, "
     "σ²(n − 1)/(n − rank Σ − 1)."
@@ -42,7 +48,7 @@ def at_fixed_point(sums: RidgeOrders, orders: FixedPointOrders, *, constants: bo
     family = sums.family
     bias_order = sums.bias_sum(orders.theta) / orders.slack
     variance_order = family.noise**2 * orders.gamma / orders.slack
-    bias, variance, reason = _plain_limit(bias_order), _plain_limit(variance_order), _EQUIVALENT
+    bias, variance, reason = _plain_limit(bias_order), _plain_limit(variance_order), EQUIVALENT
     if constants:
         exact = _LeadingConstants(family, orders)
         try:
@@ -56,7 +62,7 @@ def at_fixed_point(sums: RidgeOrders, orders: FixedPointOrders, *, constants: bo
 def best_ridge(sums: RidgeOrders) -> Outcome:
     excess, _ = sums.best_ridge()
     if excess < ONE:
-        return _outcome(sums.family, excess, sympy.S.Zero, sympy.S.Zero, _EQUIVALENT)
+        return _outcome(sums.family, excess, sympy.S.Zero, sympy.S.Zero, EQUIVALENT)
     return _outcome(sums.family, excess, None, None, "For the best ridge only the order is known.")
 
 
@@ -139,7 +145,9 @@ class _LeadingConstants:
     def _sum(self, runs: list[MonotoneRun], a: int, b: int) -> list[LimitTerm]:
         """Σ s^a (1 − s)^b, over n times the order of 1 − Γ."""
         theta = self._theta
-        terms = [replace(r, value=r.value**a * theta**b / (r.value + theta) ** (a + b)) for r in runs]
+        terms = [
+            replace(r, value=r.value**a * theta**b / (r.value + theta) ** (a + b)) for r in runs
+        ]
         return limit_of_sum(terms, LINEAR * self.orders.slack)
 
     def _value(self, parts: list[LimitTerm]) -> sympy.Expr:

@@ -47,6 +47,23 @@ class Region:
         """Denominators are cleared, so any values can be put in."""
         return sympy.Or(*(sympy.And(*_relations(self.parameters, p)) for p in self.pieces))
 
+    def beyond(self, known: Region, piece: Cylinder) -> Cylinder:
+        """One of the pieces, without the ends that it shares with a region that holds it."""
+        if known.parameters != self.parameters or len(known.pieces) != 1:
+            return piece
+        fixed: dict[sympy.Symbol, sympy.Expr] = {}
+        shorter = []
+        for x, span, outer in zip(self.parameters, piece, known.pieces[0], strict=True):
+            if span.is_point:
+                fixed[x] = span.low
+            else:
+                if span.has_low == outer.has_low and _becomes(outer.low, span.low, fixed):
+                    span = span._replace(low=-sympy.oo)
+                if span.has_high == outer.has_high and _becomes(outer.high, span.high, fixed):
+                    span = span._replace(high=sympy.oo)
+            shorter.append(span)
+        return tuple(shorter)
+
 
 def region_where(
     holds: Callable[[Any, Values], bool], cells: object, parameters: Sequence[sympy.Symbol]

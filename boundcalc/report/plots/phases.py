@@ -1,6 +1,7 @@
 """The verdicts and the outcomes of `asymptotics --vary`, as a phase diagram."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -8,7 +9,9 @@ from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from boundcalc.report import outcomes
+from boundcalc.model.problem import Problem
+from boundcalc.report.outcomes import estimator_name
+from boundcalc.report.phases import has_interpolators, outcome_label, verdict_label
 from boundcalc.report.plots import style
 from boundcalc.report.plots.scales import label_cells
 from boundcalc.studies.phases import PhaseDiagram
@@ -17,10 +20,11 @@ Looks = Mapping[str | None, tuple[str, str, str | None]]  # a label, a colour an
 
 # The hatching keeps them apart in black and white.
 VERDICT_LOOKS: Looks = {
-    "consistent": ("consistent", style.BLUE, None),
-    "no-split": ("no split meets the conditions", style.ORANGE, "////"),
+    "consistent": ("conditions met", style.BLUE, None),
+    "no-split": ("met by no split", style.ORANGE, "////"),
     "split-fails": ("the given split fails", style.PURPLE, "xxxx"),
     "undecided": ("undecided", "0.75", "...."),
+    "not judged": ("not judged", "white", None),
     None: ("not finished", style.PALE, None),
 }
 # What is only predicted is a pale shade of the same colour.
@@ -36,22 +40,29 @@ OUTCOME_LOOKS: Looks = {
         ("proved not benign", style.PURPLE, "\\\\\\\\"),
         ("unknown", "0.75", "...."),
     ]
-} | {None: VERDICT_LOOKS[None]}
-SUFFICIENT = "The conditions are sufficient,\nnot necessary."
+} | {key: VERDICT_LOOKS[key] for key in ("not judged", None)}
+CONDITIONS_TITLE = "the paper's conditions: sufficient, not necessary"
 
 
 def draw(diagram: PhaseDiagram) -> Figure:
     """The first range runs across, with one cell for each value."""
-    figure = style.new_figure(height=6.4 if len(diagram.ranges) == 2 else 3.4)
-    upper, lower = figure.subplots(2)
-    handles = _cells(upper, diagram, diagram.verdicts, VERDICT_LOOKS)
-    if any(cell.result.verdict in ("no-split", "split-fails") for cell in diagram):
-        handles.append(style.remark(SUFFICIENT))
-    style.legend_beside(upper, handles, f"{style.norm_name(diagram.problem)}, as n → ∞")
-    labels = diagram.arranged(lambda found: outcomes.label(found.outcome))
-    style.legend_beside(lower, _cells(lower, diagram, labels, OUTCOME_LOOKS), "outcome")
+    panels = [(diagram.arranged(outcome_label), OUTCOME_LOOKS, outcome_title(diagram.problem))]
+    if has_interpolators(diagram):
+        panels.append((diagram.arranged(verdict_label), VERDICT_LOOKS, CONDITIONS_TITLE))
+    figure = style.new_figure(height=len(panels) * (3.2 if len(diagram.ranges) == 2 else 1.7))
+    for axes, (grid, looks, title) in zip(stacked(figure, len(panels)), panels, strict=True):
+        style.legend_beside(axes, _cells(axes, diagram, grid, looks))
+        axes.set_title(title)
     style.mark_stop(figure, len(diagram.cells), diagram.size, "points", diagram.stop_reason)
     return figure
+
+
+def outcome_title(problem: Problem) -> str:
+    return f"{estimator_name(problem).removeprefix('the ')}, {style.norm_name(problem)}, as n → ∞"
+
+
+def stacked(figure: Figure, count: int) -> list[Axes]:
+    return list(figure.subplots(count, squeeze=False)[:, 0])
 
 
 def _cells(
@@ -62,15 +73,20 @@ def _cells(
         cells = [
             Rectangle((x - 0.5, y - 0.5), 1, 1)
             for x, column in enumerate(grid)
-            for y, found in enumerate(column)
-            if found == key
+            for y, name in enumerate(column)
+            if name == key
         ]
         if cells:
-            look = {"facecolor": color, "hatch": hatch, "edgecolor": "white", "linewidth": 0.6}
-            axes.add_collection(PatchCollection(cells, label=key or label, **look))  # type: ignore[arg-type]
-            handles.append(Patch(label=label, **look))  # type: ignore[arg-type]
+            look: dict[str, Any] = {
+                "facecolor": color,
+                "hatch": hatch,
+                "edgecolor": "white",
+                "linewidth": 0.6,
+            }
+            axes.add_collection(PatchCollection(cells, label=key or label, **look))
+            handles.append(Patch(label=label, **look))
     axes.set(xlim=(-0.5, len(grid) - 0.5), ylim=(-0.5, len(grid[0]) - 0.5), yticks=[])
     axes.spines[:].set_visible(False)
-    for axis, found in zip((axes.xaxis, axes.yaxis), diagram.ranges, strict=False):
-        label_cells(axis, found, most=14)
+    for axis, varied in zip((axes.xaxis, axes.yaxis), diagram.ranges, strict=False):
+        label_cells(axis, varied, most=14)
     return handles
