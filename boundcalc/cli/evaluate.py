@@ -17,7 +17,7 @@ def evaluate(
         bool,
         option(
             "--explain",
-            help="Also show each statement with its numbers put in, its hypotheses and any certificate.",
+            help="Also show each statement, its hypotheses and its workings.",
         ),
     ] = False,
 ) -> None:

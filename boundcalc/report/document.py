@@ -1,6 +1,6 @@
 """A document that knows no format. Views build one, and each renderer prints any."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -59,17 +59,19 @@ class Fields:
 class Column:
     """Only a column of `prose` wraps. `least` is a width in characters, to align several tables.
 
-    In LaTeX, neighbours with one `group` stand under it.
+    `group` is a title above its own, which neighbours may share.
     """
 
     title: Line
     align: Literal["left", "right", "prose"] = "left"
     least: int | None = None
-    group: Line = ""
+    group: str = ""
 
 
 @dataclass(frozen=True)
 class Table:
+    """A row of one cell, in a table of several columns, is a heading for the rows below it."""
+
     columns: tuple[Column, ...]
     rows: tuple[tuple[Line, ...], ...]
 
@@ -78,7 +80,8 @@ class Table:
         return tuple(column.title for column in self.columns)
 
     def widths(self, measure: Callable[[str], int]) -> list[int]:
-        pairs = zip(self.columns, zip(self.titles, *self.rows, strict=True), strict=True)
+        rows = [row for row in self.rows if len(row) == len(self.columns)]
+        pairs = zip(self.columns, zip(self.titles, *rows, strict=True), strict=True)
         return [max(c.least or 0, *map(measure, map(plain, cells))) for c, cells in pairs]
 
 
@@ -108,7 +111,7 @@ def inlines(line: Line) -> tuple[Inline, ...]:
     return line if isinstance(line, tuple) else (line,)
 
 
-def joined(lines: list[Line], separator: str) -> tuple[Inline, ...]:
+def joined(lines: Sequence[Line], separator: str) -> tuple[Inline, ...]:
     return tuple(part for line in lines for part in (separator, *inlines(line)))[1:]
 
 

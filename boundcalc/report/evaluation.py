@@ -1,64 +1,93 @@
 """The view of an evaluation: what `eval` prints."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 
-from boundcalc.analysis.evaluation import Evaluation, predicted_columns
+from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.results import Result
 from boundcalc.model.problem import LEAST_NORM_BOUND
-from boundcalc.report.answer import closing, opening
-from boundcalc.report.caveats import (
-    assumed_laws,
-    bound_cell,
-    leading_cell,
-    leading_notes,
-    radius,
-    remarks,
-    set_word,
-)
+from boundcalc.numerics.quantiles import LOWER
+from boundcalc.report.caveats import UNPROVED, assumed_laws, caveat, radius, rounded, set_word
 from boundcalc.report.document import (
     Column,
     Document,
+    Fields,
     Heading,
+    Inline,
     Line,
     Paragraph,
     Styled,
     Table,
-    inlines,
     joined,
 )
 from boundcalc.report.explanation import at_split, explanation, worked
 from boundcalc.report.formulas import formula
-from boundcalc.report.numbers import json_data, json_method, json_number, json_row, number, whole
-from boundcalc.report.prediction import predicted_members
+from boundcalc.report.numbers import (
+    json_data,
+    json_method,
+    json_number,
+    json_row,
+    number,
+    outwards,
+    whole,
+)
+from boundcalc.report.prediction import (
+    answer,
+    estimator_members,
+    for_scale,
+    predicted_members,
+    predicted_pair,
+    prediction_record,
+    sentences,
+)
 from boundcalc.report.problem import problem_blocks, problem_columns
+from boundcalc.report.reasons import reason
+from boundcalc.studies.columns import OUTCOME_FIELDS, result_record
+from boundcalc.studies.points import Point, point_of
 from boundcalc.theorems.context import Constants
 
 _COLUMNS = (
-    Column("result", least=13),
-    Column("bound", "right", least=9),
-    Column("leading", "right", least=8),
+    Column("result"),
+    Column("guarantee", "right"),
+    Column("leading term", "right"),
     Column("split", "right"),
     Column("note", "prose"),
 )
-_LOOSE = 1.5
+_NAMES_WIDTH = 25  # characters
+_LOOSE = 1.5  # times the prediction: a guarantee that trials are likely to improve
 ORIGINS = {"derived": "derived", "project": "not in the paper"}
-ORIGIN_NOTES = {
-    "derived": "Derived: the paper hides a constant, so the number is from its explicit results.",
-    "project": "The sharp and local bounds are boundcalc's own derivation.",
-}
 
 
-def _note(result: Result, above: Result | None, evaluation: Evaluation) -> Line:
-    notes = remarks(result, evaluation.problem, above)
-    if result.holds_from is not None:
-        notes.append(("holds from n = ", whole(result.holds_from)))
-    if result.norm_split not in (None, result.split) and result.number is not None:
-        notes.append(("norm split ", whole(result.norm_split)))
-    if result.number is not None and result.theorem.sampled:
-        notes.append("sampled")
-    if result.number is not None and (origin := ORIGINS.get(result.theorem.origin)):
-        notes.append(Styled(origin, "faint"))
-    return joined(notes, "; ")
+def _guarantee(row: Result) -> Inline:
+    return Styled(rounded(row), "good")
+
+
+def _best_line(evaluation: Evaluation, best: Result | None) -> Line:
+    if best is None or best.bound is None:
+        return "no result holds" if evaluation.constants.proved else f"nothing: {UNPROVED}"
+    start, noise, null = (
+        (_guarantee(best), f", by {best.id}"),
+        evaluation.noise,
+        evaluation.null_risk,
+    )
+    if best.direction == "upper":
+        return start if null is None or best.bound < null else (*start, ", no better than w = 0")
+    if not (best.excess and best.excess > 0 and noise):
+        return start
+    return *start, ", so the risk exceeds σ² by at least ", outwards(best.excess, LOWER, 3)
+
+
+def _answer(evaluation: Evaluation) -> Document:
+    predicted, causes = evaluation.predicted, evaluation.predicted_causes
+    pairs = [
+        predicted_pair(predicted) if predicted else ("predicted", ("nothing: ", *reason(causes)))
+    ]
+    claims = by_claim(evaluation.rows)
+    if ("risk", "upper") in claims:
+        pairs.append(("guaranteed at most", _best_line(evaluation, evaluation.best)))
+    if ("risk", "lower") in claims:
+        pairs.append(("guaranteed at least", _best_line(evaluation, evaluation.best_floor)))
+    return answer(evaluation.estimator, pairs + for_scale(evaluation, predicted))
 
 
 def by_claim(rows: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -69,120 +98,122 @@ def by_claim(rows: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
     return groups
 
 
-def _table(evaluation: Evaluation, results: list[Result]) -> Table:
-    rows = [
-        (r.id, bound_cell(r), leading_cell(r), whole(r.split), _note(r, above, evaluation))
-        for r, above in zip(results, [None, *results], strict=False)
-    ]
-    return Table(_COLUMNS, tuple(rows))
-
-
-def _ball_title(evaluation: Evaluation) -> Line:
-    title = f"Worst risk of an interpolator in {set_word(evaluation.problem)}"
+def _subject_title(evaluation: Evaluation, on: str) -> Line:
+    if on != "worst-risk":
+        return "The risk L(ŵ)" if on == "risk" else "The norm ‖ŵ‖"
+    problem, least = evaluation.problem, evaluation.least_norm_bound
+    where = "the ball ‖w‖ ≤ B" if problem.body.is_norm else set_word(problem)
+    title = f"The worst risk of any interpolator in {where}"
     if evaluation.ball is None:
         return title
-    least = evaluation.least_norm_bound
-    if least is None or LEAST_NORM_BOUND not in evaluation.problem.names("ball"):
-        return f"{title}, B = ", number(evaluation.ball, 7)
-    return f"{title}, B ≈ ", radius(evaluation.problem, evaluation.ball), f" (Bmin from {least.id})"
+    if least is None or LEAST_NORM_BOUND not in problem.names("ball"):
+        return f"{title}, for B = ", number(evaluation.ball, 7)
+    return f"{title}, for B ≈ ", radius(problem, evaluation.ball), f" from {least.id}"
 
 
-def _title(evaluation: Evaluation, on: str, direction: str) -> Line:
-    titles: dict[str, Line] = {
-        "risk": "Risk of the least-norm interpolator, L(ŵ)",
-        "norm": "Norm of the least-norm interpolator, ‖ŵ‖",
-    }
-    title = titles.get(on) or _ball_title(evaluation)
-    return title if direction == "upper" else (*inlines(title), ", from below")
+def _cells(evaluation: Evaluation, row: Result) -> tuple[Line, ...]:
+    notes: list[Line] = [("would be ", rounded(row))] if row.status == "what-if" else []
+    notes += [caveat(which, evaluation.problem) for which in row.caveats]
+    if row.norm_split not in (None, row.split):
+        notes.append(("norm split ", whole(row.norm_split)))
+    if row.theorem.sampled:
+        notes.append("sampled")
+    if not row.theorem.in_paper:
+        notes.append(Styled(ORIGINS["project"], "faint"))
+    sign = "≤ " if row.direction == "upper" else "≥ "
+    bound: Line = Styled("what-if", "bad") if row.bound is None else (sign, _guarantee(row))
+    leading = "" if row.leading is None else number(row.leading)
+    split = "" if row.split is None else whole(row.split)
+    return bound, leading, split, joined(notes, "; ")
+
+
+def _names(rows: Sequence[Result]) -> tuple[Inline, ...]:
+    """The ids, with the n from which they would hold, where that is known."""
+    ids: dict[int | None, list[str]] = {}
+    for row in rows:
+        ids.setdefault(row.holds_from, []).append(row.id)
+    parts: list[Line] = [
+        ", ".join(names) if n is None else (" and ".join(names), " (holds from n = ", whole(n), ")")
+        for n, names in ids.items()
+    ]
+    return joined(parts, ", ")
 
 
 def tables(evaluation: Evaluation) -> Document:
-    subjects = [row.on for row in evaluation.rows]
-    blocks: Document = []
-    for claim, results in by_claim(
-        sorted(evaluation.rows, key=lambda r: subjects.index(r.on))
-    ).items():
-        blocks += [Heading(_title(evaluation, *claim)), _table(evaluation, results)]
-    return blocks
+    """Rows that read the same share a line, and so do those that fail for one reason."""
+    sections: dict[str, dict[tuple[Line, ...], list[str]]] = {}
+    failures: dict[tuple[str, Line], list[Result]] = {}
+    for row in evaluation.rows:
+        if row.number is None:
+            failures.setdefault((row.status, reason(row.causes, brief=True)), []).append(row)
+        else:
+            names = sections.setdefault(row.on, {}).setdefault(_cells(evaluation, row), [])
+            names.append(row.id + "†" * (row.theorem.origin == "derived"))
+    lines: list[tuple[Line, ...]] = []
+    for on, section in sections.items():
+        lines.append((_subject_title(evaluation, on),))
+        for cells, names in section.items():
+            lines += [
+                (f"  {line}", *cells)
+                for line in textwrap.wrap(", ".join(names), _NAMES_WIDTH, break_on_hyphens=False)
+            ]
+    pairs = tuple(
+        (Styled(status.replace("-", " "), "bad"), joined([_names(rows), why], ": "))
+        for (status, why), rows in failures.items()
+    )
+    blocks: Document = [Table(_COLUMNS, tuple(lines)) if lines else Heading("The results")]
+    return (blocks + [Fields(pairs)] * bool(pairs)) if evaluation.rows else []
 
 
-def _legend(evaluation: Evaluation) -> Paragraph:
-    notes: list[Line] = [
-        f"Each bound holds with probability at least 1 − δ, for "
-        f"{assumed_laws(evaluation.problem)}, and is rounded outwards.",
-        *leading_notes(evaluation.rows),
-    ]
-    if any(row.status == "not-met" and row.hypotheses for row in evaluation.rows):
-        notes.append("The option --explain gives the numbers behind each reason.")
-    origins = {result.theorem.origin for result in evaluation.rows}
-    notes += [note for origin, note in ORIGIN_NOTES.items() if origin in origins]
+def _legend(evaluation: Evaluation, explain: bool) -> Document:
+    problem, best, predicted = evaluation.problem, evaluation.best, evaluation.predicted
+    numbered = [row for row in evaluation.rows if row.number is not None]
+    notes = [*sentences(predicted), *filter(None, [evaluation.estimator_note])]
+    if any(row.bound is not None for row in numbered):
+        laws = assumed_laws(problem)
+        notes.append(f"Each guarantee holds with probability at least 1 − δ, for {laws}.")
+    if any(row.leading is not None for row in numbered):
+        notes.append("A leading term drops a bound's error terms, and is no guarantee.")
+    if any(row.split is not None for row in numbered):
+        notes.append("The split counts the large variances set apart.")
+    if any(row.theorem.origin == "derived" for row in numbered):
+        notes.append("A † marks a number derived where the paper hides a constant.")
     if evaluation.sampling_failure:
-        taken = number(evaluation.sampling_failure)
-        notes.append(("Sampled widths enter at their unfavourable end, and take ", taken, " of δ."))
+        notes.append(("Sampled widths take ", number(evaluation.sampling_failure), " of δ."))
     if (constants := evaluation.constants) != Constants():
         notes.append(("Here C₁ = ", number(constants.c1), " and C₂ = ", number(constants.c2), "."))
-    return Paragraph(joined(notes, " "))
-
-
-def _pointer(evaluation: Evaluation) -> Document:
-    """To the guarantee from trials, where the best bound is far above the prediction."""
-    best, predicted = evaluation.best, evaluation.predicted
-    if not predicted or evaluation.problem.noise.law == "subgaussian":
-        return []
-    if not any(row.on == "risk" for row in evaluation.results):
-        return []
-    if best is not None and best.number <= _LOOSE * predicted.risk:
-        return []
-    return [
-        Paragraph(
-            "For this w*, boundcalc simulate --exact gives a guarantee close to the true risk, "
-            "if the problem is small or flat enough for exact trials."
-        )
-    ]
-
-
-def _assembled(evaluation: Evaluation, details: Document) -> Document:
-    blocks = [*opening(evaluation), *problem_blocks(evaluation.problem)]
-    if not evaluation.rows:
-        return blocks
-    blocks += [*tables(evaluation), _legend(evaluation), *details, *_pointer(evaluation)]
-    return [*blocks, Paragraph(closing(evaluation))]
+    is_open = predicted and predicted.regime != "least-squares" and constants.proved
+    is_close = predicted and best and best.bound and best.bound <= _LOOSE * predicted.risk
+    has_rows = ("risk", "upper") in by_claim(evaluation.rows)
+    if is_open and has_rows and not is_close and problem.noise.law != "subgaussian":
+        notes.append("On a small problem, simulate --exact can give a closer guarantee.")
+    if evaluation.rows and not explain:
+        notes.append("--explain has the rest.")
+    return [Paragraph(joined(notes, " "))] if notes else []
 
 
 def document(evaluation: Evaluation, *, explain: bool = False) -> Document:
-    explained = evaluation.rows if explain else ()
-    return _assembled(
-        evaluation, [b for row in explained for b in explanation(row, evaluation.problem)]
-    )
+    blocks = [*_answer(evaluation), *problem_blocks(evaluation.problem), *tables(evaluation)]
+    blocks += _legend(evaluation, explain)
+    for row in evaluation.rows if explain else ():
+        blocks += explanation(row, evaluation.problem)
+    return blocks
 
 
 def latex_document(evaluation: Evaluation, *, explain: bool = False) -> Document:
-    if explain:
-        return document(evaluation, explain=True)
-    details: Document = []
-    for result in evaluation.rows:
-        if result.number is not None:
-            source = ORIGINS.get(result.theorem.origin, "from the paper")
-            details += [Heading((f"{result.id} ({source})", *at_split(result)))]
-            details += worked(result, evaluation.problem)
-    return _assembled(evaluation, details)
+    """Even without `explain`, each bound is written out with its numbers."""
+    blocks = document(evaluation, explain=explain)
+    for row in () if explain else evaluation.rows:
+        if row.number is not None:
+            source = ORIGINS.get(row.theorem.origin, "from the paper")
+            blocks.append(Heading((f"{row.id} ({source})", *at_split(row))))
+            blocks += worked(row, evaluation.problem)
+    return blocks
 
 
 def result_row(result: Result) -> dict[str, object]:
     """The members of a result that are single values."""
-    return {
-        "id": result.id,
-        "on": result.on,
-        "origin": result.theorem.origin,
-        "status": result.status,
-        "bound": json_number(result.bound),
-        "what_if": json_number(result.what_if),
-        "leading": json_number(result.leading),
-        "split": json_number(result.split),
-        "norm_split": json_number(result.norm_split),
-        "may_be_empty": result.may_be_empty,
-        "reason": result.reason,
-    }
+    return json_row(result_record(result, Point(), OUTCOME_FIELDS))
 
 
 def _members(result: Result) -> dict[str, object]:
@@ -211,6 +242,8 @@ def references(evaluation: Evaluation) -> dict[str, object]:
 def payload(evaluation: Evaluation) -> dict[str, object]:
     best, least, null = evaluation.best, evaluation.least_norm_bound, evaluation.null_risk
     return {
+        "estimator": estimator_members(evaluation.estimator),
+        "estimator_note": evaluation.estimator_note,
         "results": [_members(result) for result in evaluation.results],
         "lower_bounds": [_members(result) for result in evaluation.lower_bounds],
         "predicted": predicted_members(evaluation.predicted),
@@ -226,7 +259,7 @@ def payload(evaluation: Evaluation) -> dict[str, object]:
         and {
             "id": best.id,
             "bound": json_number(best.bound),
-            "beats_null": None if null is None else bool(best.number < null),
+            "beats_null": None if null is None or best.bound is None else bool(best.bound < null),
         },
         "c1": json_number(evaluation.constants.c1),
         "c2": json_number(evaluation.constants.c2),
@@ -237,7 +270,8 @@ def payload(evaluation: Evaluation) -> dict[str, object]:
 def rows(evaluation: Evaluation) -> list[dict[str, object]]:
     # Whatever stands in the column `bound` is an upper bound.
     floor = evaluation.best_floor
-    beside = predicted_columns(evaluation.predicted) | {"risk_floor": floor and floor.bound}
-    shared = references(evaluation) | problem_columns(evaluation.problem) | json_row(beside)
+    beside = prediction_record(point_of(evaluation))
+    beside["risk_floor"] = json_number(floor.bound) if floor else None
+    shared = references(evaluation) | problem_columns(evaluation.problem) | beside
     own = [result_row(result) for result in evaluation.results] or [{}]
     return [row | shared for row in own]

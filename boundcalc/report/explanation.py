@@ -99,7 +99,11 @@ def instantiated(result: Result) -> Equation:
 def worked(result: Result, problem: Problem) -> Document:
     """The parts and the conclusion in numbers."""
     if result.number is None:
-        return [*_parts(result), Paragraph(("There is no bound: ", *reason(result.causes), "."))]
+        line = "There is no bound: ", *reason(result.causes), "."
+        if result.leading is not None:
+            warning = ", but here it can be far from the truth."
+            line = *line, " Its leading term is ", number(result.leading), warning
+        return [*_parts(result), Paragraph(line)]
     lead = "With probability at least 1 − δ,"
     if result.status == "what-if":
         lead = "What if the result were true with these constants? It is not proved. It would give"

@@ -11,10 +11,9 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from boundcalc import __version__
-from boundcalc.display import Renderable
 from boundcalc.errors import InputError, did_you_mean
 from boundcalc.report.document import printable
 from boundcalc.report.markup import html, markdown
@@ -29,11 +28,15 @@ FORMATS = ("table", "json", "csv", "markdown", "html", "latex")
 JSON_FORMAT = 1
 
 
-def _view(result: Renderable) -> ModuleType:
+class Viewed(Protocol):
+    view: ClassVar[str]
+
+
+def _view(result: Viewed) -> ModuleType:
     return importlib.import_module(f"boundcalc.report.{result.view}")
 
 
-def payload(result: Renderable) -> dict[str, object]:
+def payload(result: Viewed) -> dict[str, object]:
     problem = getattr(result, "problem", None)
     return {
         "format": JSON_FORMAT,
@@ -62,28 +65,28 @@ def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     return output.getvalue()
 
 
-def _records(result: Renderable) -> list[dict[str, object]]:
+def _records(result: Viewed) -> list[dict[str, object]]:
     notes = getattr(getattr(result, "problem", None), "notes", ())
     column = {"problem_notes": " ".join(notes)} if notes else {}
     return [row | column for row in _view(result).rows(result)]
 
 
-def frame(result: Renderable) -> "DataFrame":
+def frame(result: Viewed) -> "DataFrame":
     try:
         import pandas
     except ImportError:
         raise InputError("to_frame needs pandas: pip install 'boundcalc[pandas]'") from None
-    found = pandas.DataFrame(_records(result))
+    table = pandas.DataFrame(_records(result))
     # Strict JSON spells infinity as text, which would spoil a column of numbers.
-    for name in found.columns:
-        values = found[name].dropna()
+    for name in table.columns:
+        values = table[name].dropna()
         if len(values) and all(v in ("inf", "-inf") or type(v) in (int, float) for v in values):
-            found[name] = pandas.to_numeric(found[name])
-    return found
+            table[name] = pandas.to_numeric(table[name])
+    return table
 
 
 def render(
-    result: Renderable,
+    result: Viewed,
     format: str,
     *,
     standalone: bool = False,

@@ -13,6 +13,7 @@ from boundcalc.report.document import (
     Line,
     Listing,
     Paragraph,
+    Table,
     inlines,
     plain,
 )
@@ -21,6 +22,17 @@ from boundcalc.report.tex import equation_source
 
 def _display(equation: Equation) -> str:
     return f"$$\n\\begin{{aligned}}\n{equation_source(equation)}\n\\end{{aligned}}\n$$"
+
+
+def _full_titles(table: Table) -> tuple[Line, ...]:
+    return tuple(
+        (f"{column.group}: ", *inlines(column.title)) if column.group else column.title
+        for column in table.columns
+    )
+
+
+def _filled(row: tuple[Line, ...], table: Table) -> tuple[Line, ...]:
+    return row + ("",) * (len(table.columns) - len(row))
 
 
 def _fence(text: str, least: int) -> str:
@@ -56,7 +68,8 @@ def _markdown_block(block: Element) -> str:
         case Fields(pairs):
             return "\n".join(f"- {_markdown_line(a)}: {_markdown_line(b)}" for a, b in pairs)
     rule = tuple("---:" if column.align == "right" else ":---" for column in block.columns)
-    return "\n".join(map(_markdown_row, (block.titles, rule, *block.rows)))
+    rows = (_filled(row, block) for row in block.rows)
+    return "\n".join(map(_markdown_row, (_full_titles(block), rule, *rows)))
 
 
 def markdown(document: Document) -> str:
@@ -88,8 +101,8 @@ def _html_block(block: Element) -> str:
         case Fields(pairs):
             return f"<table>{''.join(_html_row(pair, ['left'] * 2) for pair in pairs)}</table>"
     sides = ["right" if column.align == "right" else "left" for column in block.columns]
-    body = "".join(_html_row(row, sides) for row in block.rows)
-    return f"<table>{_html_row(block.titles, sides, 'th')}{body}</table>"
+    body = "".join(_html_row(_filled(row, block), sides) for row in block.rows)
+    return f"<table>{_html_row(_full_titles(block), sides, 'th')}{body}</table>"
 
 
 def html(document: Document) -> str:

@@ -14,7 +14,8 @@ _EXCESS_DIGITS = 3
 _MOST_DIGITS = 11
 
 
-def _typeset(text: str) -> Math:
+def typeset(text: str) -> Math:
+    """A number as Python prints it, such as 1e-06, for readers."""
     text = re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", text)
     latex = re.sub(r"(?<![\d.])1e(-?\d+)", r"10^{\1}", text)
     latex = re.sub(r"e(-?\d+)", r" \\times 10^{\1}", latex)
@@ -24,10 +25,10 @@ def _typeset(text: str) -> Math:
 
 def number(value: Real | None, digits: int = 6) -> Math:
     if value is None or value != value:
-        return Math("–", r"\text{--}")
+        return Math("–", r"\mbox{--}")
     if isinstance(value, int) and abs(value) < 10**12:
         return Math(str(value), str(value))
-    return _typeset(short(mp.mpf(value), digits))
+    return typeset(short(mp.mpf(value), digits))
 
 
 def whole(value: Real | None) -> Math:

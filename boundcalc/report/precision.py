@@ -1,4 +1,4 @@
-"""The numbers of a sweep's tables, at the digits that were asked for."""
+"""The numbers of a table, at the digits that were asked for."""
 
 import re
 from dataclasses import dataclass
@@ -7,15 +7,6 @@ from boundcalc.analysis.results import Outcome
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.report.document import Math
 from boundcalc.report.numbers import BOUND_DIGITS, number, outwards, risk_number
-
-_RESOLVED = 1e-12  # A float's excess over σ² has three digits only above this share.
-
-
-def excess_of(risk: Real | None, noise: Real | None) -> Real | None:
-    """A float's excess over σ², unless rounding has swallowed it."""
-    if risk is None or noise is None:
-        return None
-    return risk - noise if abs(risk - noise) >= _RESOLVED * noise else None
 
 
 def _padded(shown: Math, digits: int) -> Math:

@@ -2,76 +2,100 @@
 
 from dataclasses import fields
 
-from boundcalc.analysis.evaluation import predicted_columns
+from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.prediction import Predicted, Prediction
-from boundcalc.model.problem import Problem
+from boundcalc.model.estimator import Estimator
 from boundcalc.numerics.numbers import Real
-from boundcalc.report.document import Document, Fields, Heading, Line, Math, Paragraph, joined
+from boundcalc.report.document import Document, Fields, Heading, Inline, Line, Paragraph, joined
 from boundcalc.report.numbers import json_data, json_number, json_row, number, risk_number
-from boundcalc.report.precision import excess_of
-from boundcalc.report.problem import least_risk_name, problem_blocks, problem_columns
+from boundcalc.report.problem import estimator_phrase, noise_name, problem_blocks, problem_columns
+from boundcalc.studies.columns import (
+    COLUMNS,
+    LEAST_SQUARES,
+    RECOVERY,
+    ROUGH,
+    NumberKind,
+    excess_of,
+    point_record,
+    qualifiers,
+)
+from boundcalc.studies.points import Point
 
 Pairs = list[tuple[Line, Line]]
-LEAST_SQUARES, RECOVERY, ROUGH = "no interpolator: least squares", "exact recovery", "rough"
+_UNUSED = {"delta", "ball", "split"}
 _MEANINGS = {
     LEAST_SQUARES: "As rank Σ < n there is no interpolator, so the prediction is of least squares.",
     RECOVERY: "Exact recovery is predicted: ŵ = w*.",
-    ROUGH: "The prediction is rough, as n or rank Σ − n is small.",
+    ROUGH: "The prediction is rough, as n is small, or near a peak or a threshold of recovery.",
 }
-_PENALISED = {"l1": "lasso", "l2": "ridge"}
 
 
-def qualifiers(predicted: Predicted) -> list[str]:
-    """What a prediction must not be quoted without."""
-    applies = {
-        LEAST_SQUARES: predicted.regime == "least-squares",
-        RECOVERY: predicted.regime == "recovery",
-        ROUGH: predicted.is_rough,
-    }
-    return [words for words, holds in applies.items() if holds]
+def sentences(predicted: Predicted | None) -> list[Line]:
+    notes = qualifiers(predicted) if predicted else ()
+    if RECOVERY in notes and ROUGH in notes:
+        return ["Exact recovery, ŵ = w*, is likely but not sure, as n is near its threshold."]
+    return [_MEANINGS[words] for words in notes]
 
 
-def sentences(predicted: Predicted) -> list[Line]:
-    return [_MEANINGS[words] for words in qualifiers(predicted)]
+def _at_penalty(estimator: Estimator, penalty: Real, digits: int = 6) -> tuple[Inline, ...]:
+    alpha = estimator.alpha_at(penalty)
+    aside = () if alpha is None else (" (scikit-learn's alpha = ", number(alpha, digits), ")")
+    return "penalty ", number(penalty, digits), *aside
 
 
-def tuned_name(problem: Problem) -> str:
-    return f"best-tuned {_PENALISED.get(problem.norm, 'penalty')}"
+def answer(estimator: Estimator, pairs: Pairs) -> Document:
+    """The heading says what L and ŵ are, for a reader who meets them here first."""
+    name = estimator_phrase(estimator.name)
+    if estimator.penalty:
+        best = "the best " * estimator.is_tuned
+        pairs = [("fitted at", (best, *_at_penalty(estimator, estimator.penalty))), *pairs]
+    return [
+        Heading(f"The risk L(ŵ), or mean squared error on new data, of {name} ŵ"),
+        Fields(tuple(pairs)),
+    ]
 
 
-def risk_cell(predicted: Predicted) -> Math:
-    return risk_number(predicted.risk, predicted.excess)
-
-
-def tuned_cell(predicted: Predicted, noise: Real) -> Math:
-    return risk_number(predicted.tuned_risk, excess_of(predicted.tuned_risk, noise))
-
-
-def for_scale(
-    problem: Problem, predicted: Predicted | None, noise: Real, null_risk: Real | None
-) -> Pairs:
+def for_scale(result: Prediction | Evaluation, predicted: Predicted | None) -> Pairs:
     """The risks to compare ŵ's with."""
-    least = least_risk_name(problem) if problem.features else "σ², which no w beats"
-    pairs: Pairs = [(least, number(noise)), ("risk of w = 0", number(null_risk))]
-    if predicted:
-        pairs.append((tuned_name(problem), (tuned_cell(predicted, noise), " (predicted)")))
-    return pairs
+    estimator, noise, pairs = result.estimator, result.noise, Pairs()
+    if predicted and not estimator.is_tuned:
+        risk = risk_number(predicted.tuned_risk, excess_of(predicted.tuned_risk, noise))
+        penalty = predicted.tuned_penalty
+        at = () if penalty is None else (", at ", *_at_penalty(estimator, penalty, 4))
+        name = estimator.penalised_name if estimator.p in (1, 2) else "penalty"
+        pairs.append((f"best-tuned {name}", (risk, ", predicted", *at)))
+    least = f"{noise_name(result.problem)} is ", number(noise)
+    return [*pairs, ("for scale", (*least, ", and w = 0 has risk ", number(result.null_risk)))]
+
+
+def predicted_pair(predicted: Predicted) -> tuple[Line, Line]:
+    return "predicted", (risk_number(predicted.risk, predicted.excess), ", with no guarantee")
 
 
 def document(prediction: Prediction) -> Document:
-    own: Pairs = [("risk L(ŵ)", risk_cell(prediction))]
-    parts = {"bias": prediction.bias, "variance": prediction.variance, "norm ‖ŵ‖": prediction.norm}
-    own += [(name, number(value)) for name, value in parts.items() if value is not None]
-    scale = for_scale(prediction.problem, prediction, prediction.noise, prediction.null_risk)
-    notes = sentences(prediction)
-    notes += ["The risk is σ² + bias + variance."] * (prediction.bias is not None)
-    notes.append("A prediction is no guarantee; eval gives those.")
+    pairs = [predicted_pair(prediction)]
+    if prediction.bias is not None:
+        parts = "σ² + bias ", number(prediction.bias), " + variance ", number(prediction.variance)
+        pairs.append(("made of", parts))
+    if prediction.norm is not None:
+        pairs.append(("predicted norm ‖ŵ‖", number(prediction.norm)))
+    notes = [*sentences(prediction), "The rows are Gaussian. For guarantees, use eval."]
     return [
-        Heading("Predicted, for Gaussian rows"),
-        Fields((*own, *scale)),
-        *problem_blocks(prediction.problem, omit={"delta", "ball", "split"}),
+        *answer(prediction.estimator, pairs + for_scale(prediction, prediction)),
+        *problem_blocks(prediction.problem, omit=_UNUSED),
         Paragraph(joined(notes, " ")),
     ]
+
+
+def estimator_members(estimator: Estimator) -> object:
+    return json_data({name: getattr(estimator, name) for name in ("name", "penalty", "alpha")})
+
+
+def prediction_record(point: Point) -> dict[str, object]:
+    """The columns of a sweep that `predict` and `eval` can fill, for their own CSV."""
+    about_fit = ("estimator", "penalty_value", "sklearn_alpha")
+    columns = [c for c in COLUMNS if c.kind is NumberKind.PREDICTED or c.name in about_fit]
+    return json_row(point_record(point, columns))
 
 
 def predicted_members(predicted: Predicted | None) -> object:
@@ -83,10 +107,13 @@ def _references(prediction: Prediction) -> dict[str, object]:
 
 
 def payload(prediction: Prediction) -> dict[str, object]:
-    return {"predicted": predicted_members(prediction), **_references(prediction)}
+    return {
+        "estimator": estimator_members(prediction.estimator),
+        "predicted": predicted_members(prediction),
+        **_references(prediction),
+    }
 
 
 def rows(prediction: Prediction) -> list[dict[str, object]]:
-    parts = {"predicted_bias": prediction.bias, "predicted_variance": prediction.variance}
-    stated = problem_columns(prediction.problem, {"delta", "ball", "split"})
-    return [json_row(predicted_columns(prediction) | parts) | _references(prediction) | stated]
+    record = prediction_record(Point(predicted=prediction, estimator=prediction.estimator))
+    return [record | _references(prediction) | problem_columns(prediction.problem, _UNUSED)]

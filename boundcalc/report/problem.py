@@ -4,31 +4,60 @@ import contextlib
 from collections.abc import Collection
 
 from boundcalc.expressions.enclosure import constant_value, floor_value
-from boundcalc.model.problem import MOST_SAMPLES, Problem
+from boundcalc.model.problem import LEAST_NORM_BOUND, MOST_SAMPLES, Problem
 from boundcalc.numerics.intervals import Undefined
-from boundcalc.report.document import Code, Document, Fields, Heading, Line, Paragraph, Styled
+from boundcalc.report.document import Code, Document, Line, Paragraph, joined
 from boundcalc.report.numbers import json_number
+
+# How the echo words each field. Any other reads "key = text".
+_PHRASES = {
+    "norm": ("norm ", ""),
+    "penalty": ("penalty ", ""),
+    "n": ("n = ", " samples"),
+    "spectrum": ("covariance Σ = [", "]"),
+    "features": ("", " features fitted"),
+    "response": ("response ", ""),
+    "signal": ("signal w* = [", "]"),
+    "sigma": ("noise σ = ", ""),
+    "noise": ("", " noise"),
+    "delta": ("failure probability δ = ", ""),
+    "ball": ("radius B = ", ""),
+}
+_UNSAID = {("noise", "gaussian"), ("ball", LEAST_NORM_BOUND), ("split", "auto")}
+
+
+def noise_name(problem: Problem) -> str:
+    """σ² is not the noise of real data, nor the least risk once features are left out."""
+    if problem.observations:
+        return "the model's σ²"
+    return "σ² with the left-out signal" if problem.features else "the noise σ²"
 
 
 def least_risk_name(problem: Problem) -> str:
-    """With features left out, σ² is not the Bayes risk of the whole model."""
-    return "σ² with the left-out signal" if problem.features else "Bayes risk σ²"
+    """`noise_name` for a legend."""
+    return noise_name(problem).removeprefix("the ")
 
 
-def problem_blocks(problem: Problem, *, omit: Collection[str] = ()) -> Document:
+def estimator_phrase(name: str) -> str:
+    """An estimator's name as it stands in a sentence."""
+    return f"the {name}" if name.endswith(("interpolator", "lasso")) else name
+
+
+def problem_blocks(
+    problem: Problem, *, omit: Collection[str] = (), name: str | None = None
+) -> Document:
     """`omit` names the fields and parameters that the command does not use, or varies."""
-    pairs: list[tuple[Line, Line]] = []
-    texts = {key: text for key, text in problem.texts().items() if text and key not in omit}
-    for key, text in texts.items():
-        mark = (Styled(" (default)", "faint"),) if key in problem.defaults else ()
-        pairs.append((key, (Code(text), *mark)))
-    for name, value in problem.parameters.items():
-        if name not in omit:
-            pairs.append(("parameter", Code(f"{name} = {value.text}")))
-    title: Line = (
-        ("Problem, from the recipe ", Code(problem.recipe)) if problem.recipe else "Problem"
-    )
-    return [Heading(title), Fields(tuple(pairs)), *(Paragraph(f"Note: {n}") for n in problem.notes)]
+    phrases: list[Line] = []
+    for key, text in problem.texts().items():
+        if text and key not in omit and (key, text) not in _UNSAID:
+            before, after = _PHRASES.get(key, (f"{key} = ", ""))
+            is_set = key == "norm" and not problem.body.is_norm
+            phrases.append(("set " if is_set else before, Code(text), after))
+    phrases += [Code(f"{k} = {v.text}") for k, v in problem.parameters.items() if k not in omit]
+    name = name or problem.recipe
+    title = ("Problem ", Code(name), ": ") if name else ("Problem: ",)
+    echo = Paragraph((*title, *joined(phrases, ", "), "."))
+    return [echo, *(Paragraph(f"Note: {note}") for note in problem.notes)]
 
 
 def problem_columns(

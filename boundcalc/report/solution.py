@@ -3,11 +3,11 @@
 from boundcalc.analysis.causes import Caveat
 from boundcalc.analysis.solution import SCANNED, Solution
 from boundcalc.analysis.windows import Window
-from boundcalc.report.caveats import caveat, is_misleading, leading_notes, rounded, set_word
+from boundcalc.report.caveats import caveat, rounded, set_word
 from boundcalc.report.document import Document, Heading, Inline, Line, Paragraph, joined, plain
 from boundcalc.report.evaluation import references, result_row, tables
 from boundcalc.report.numbers import json_number, number, whole
-from boundcalc.report.problem import problem_blocks
+from boundcalc.report.problem import noise_name, problem_blocks
 from boundcalc.report.reasons import reason
 
 
@@ -79,12 +79,12 @@ def _sentences(solution: Solution) -> list[Line]:
 
 def document(solution: Solution) -> Document:
     noise, null = number(solution.evaluation.noise), number(solution.evaluation.null_risk)
+    name = noise_name(solution.problem)
     return [
         *problem_blocks(solution.problem, omit={"n"}),
         Heading(("At n = ", whole(solution.nearest))),
-        Paragraph(("For scale: no w has risk below σ² = ", noise, "; w = 0 has risk ", null, ".")),
+        Paragraph((f"For scale, {name} is ", noise, ", and w = 0 has risk ", null, ".")),
         *tables(solution.evaluation),
-        *map(Paragraph, leading_notes(filter(is_misleading, [solution.result]))),
         Paragraph(joined(_sentences(solution), " ")),
     ]
 

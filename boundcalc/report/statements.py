@@ -74,7 +74,7 @@ def document(shown: Statements | Theorem) -> Document:
     return [
         Paragraph(_MODEL),
         *(block for record in _records(shown) for block in statement(record)),
-        *(block for found in _condition_sets(shown) for block in conditions.statement(found)),
+        *(block for each in _condition_sets(shown) for block in conditions.statement(each)),
     ]
 
 
@@ -98,7 +98,7 @@ def _members(theorem: Theorem) -> dict[str, object]:
 def payload(shown: Statements | Theorem) -> dict[str, object]:
     return {
         "results": [_members(record) for record in _records(shown)],
-        "condition_sets": [conditions.members(found) for found in _condition_sets(shown)],
+        "condition_sets": [conditions.members(each) for each in _condition_sets(shown)],
     }
 
 

@@ -1,252 +1,278 @@
-"""The view of a sweep: a table for each result, with a row for each point."""
+"""The view of a sweep: one wide table for people, and flat records for programs."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
+from itertools import count, product
+from string import ascii_lowercase
 
-from boundcalc import defaults
-from boundcalc.report import wide
-from boundcalc.report.caveats import (
-    UNPROVED,
-    assumed_laws,
-    bound_cell,
-    leading_cell,
-    leading_notes,
-    radius,
-    remarks,
-    set_word,
-)
+from boundcalc.report import notation
+from boundcalc.report.caveats import assumed_laws
 from boundcalc.report.document import (
     Code,
     Column,
     Document,
-    Heading,
-    Inline,
+    Fields,
     Line,
+    Math,
+    PaperTable,
     Paragraph,
     Styled,
     Table,
+    inlines,
     joined,
+    plain,
 )
-from boundcalc.report.evaluation import ORIGIN_NOTES, ORIGINS
-from boundcalc.report.notation import short_values
-from boundcalc.report.numbers import json_row, number, whole
-from boundcalc.report.precision import Precision, excess_of
-from boundcalc.report.prediction import LEAST_SQUARES, qualifiers, tuned_name
-from boundcalc.report.problem import least_risk_name, problem_blocks, problem_columns
-from boundcalc.report.reasons import reason
-from boundcalc.report.simulation import summary_row
-from boundcalc.report.stops import stop_blocks, stop_columns, stop_members
-from boundcalc.simulation.validation import Summary
-from boundcalc.studies.estimates import Estimate
-from boundcalc.studies.points import UNFINISHED, Point
-from boundcalc.studies.results import Sweep
-from boundcalc.theorems import catalog
+from boundcalc.report.numbers import json_row, number
+from boundcalc.report.problem import (
+    estimator_phrase,
+    noise_name,
+    problem_blocks,
+    problem_columns,
+    problem_payload,
+)
+from boundcalc.report.stops import stop_columns, stop_members, stop_sentence
+from boundcalc.report.sweep_table import (
+    PROBLEM_TITLES,
+    SweepTable,
+    TableCell,
+    estimator_names,
+    heading,
+    sweep_table,
+)
+from boundcalc.studies.columns import NumberKind, SweepColumn
+from boundcalc.studies.results import Comparison, Sweep
 
-Labels = Sequence[tuple[Inline, ...]]  # for each point, its varied values
-Columns = list[tuple[str, Sequence[Line]]]  # titles, and a cell for each point
-_SUBJECTS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk in {}"}
-_BLANK = number(None)
-
-
-def subject_text(sweep: Sweep, subject: str) -> str:
-    return _SUBJECTS[subject].format(set_word(sweep.problem))
+_SIGNS = {NumberKind.UPPER: "≤ ", NumberKind.LOWER: "≥ "}
 
 
-def _table(sweep: Sweep, labels: Labels, columns: Columns) -> Table:
-    """The varied values, then those of these columns that have anything in them."""
-    kept = [(title, cells) for title, cells in columns if any(c not in ((), _BLANK) for c in cells)]
-    heads = [Column(Code(found.name), "right") for found in sweep.ranges]
-    heads += [Column(title, "prose" if title == "note" else "right") for title, _ in kept]
-    rows = zip(labels, *(cells for _, cells in kept), strict=False)
-    return Table(tuple(heads), tuple((*label, *cells) for label, *cells in rows))
+class _Footnotes:
+    """Gives each note a letter when it first appears."""
+
+    def __init__(self, is_paper: bool) -> None:
+        self._is_paper = is_paper
+        self._unused = ("".join(w) for k in count(1) for w in product(ascii_lowercase, repeat=k))
+        self._letters: dict[str, str] = {}
+
+    def _mark(self, letters: str) -> Math:
+        return Math("" if self._is_paper else f"[{letters}] ", rf"^{{\mathrm{{{letters}}}}}\,")
+
+    def marks(self, notes: Sequence[str]) -> tuple[Math, ...]:
+        for note in notes:
+            if note not in self._letters:
+                self._letters[note] = next(self._unused)
+        return (self._mark(",".join(self._letters[note] for note in notes)),) if notes else ()
+
+    def pairs(self) -> tuple[tuple[Line, Line], ...]:
+        return tuple(
+            (self._mark(letter) if self._is_paper else f"[{letter}]", note)
+            for note, letter in self._letters.items()
+        )
 
 
-def _scale(sweep: Sweep, labels: Labels) -> Document:
-    """What the bounds are to be compared with: in a sentence if it is fixed, else in a table."""
-    quantities = {
-        least_risk_name(sweep.problem): [number(point.noise) for point in sweep.points],
-        "null risk L(0)": [number(point.null_risk) for point in sweep.points],
-        "radius B": [radius(sweep.problem, point.ball) for point in sweep.points],
-        "n": [whole(point.n) for point in sweep.points],
-    }
-    if not any(
-        found.name != "n" and found.name in sweep.problem.names("n") for found in sweep.ranges
-    ):
-        del quantities["n"]
-    fixed: list[Line] = []
-    moving: Columns = []
-    for title, cells in quantities.items():
-        values = {cell for cell, p in zip(cells, sweep.points, strict=True) if p.error is None}
-        if len(values) > 1:
-            moving.append((title, cells))
-        elif values - {_BLANK}:
-            fixed.append((f"{title} = ", *values))
-    blocks: Document = [Paragraph(("At every point: ", *joined(fixed, "; "), "."))] * bool(fixed)
-    return blocks + ([Heading("For scale"), _table(sweep, labels, moving)] if moving else [])
+def _notes_of(cell: TableCell) -> list[str]:
+    return [*cell.notes, *filter(None, [cell.reason])]
 
 
-def _predictions(sweep: Sweep, labels: Labels) -> Document:
-    shown = Precision(sweep.layout.digits)
-
-    def cells(point: Point) -> tuple[Line, ...]:
-        if (found := point.predicted) is None:
-            return _BLANK, _BLANK, _BLANK, reason(point.predicted_causes)
-        note = joined([*qualifiers(found)], "; ")
-        tuned = shown.risk(found.tuned_risk, excess_of(found.tuned_risk, point.noise))
-        return shown.risk(found.risk, found.excess), shown.number(found.norm), tuned, note
-
-    if sweep.all_ids and not any(point.predicted for point in sweep.points):
-        return []
-    titles = "risk L(ŵ)", "norm ‖ŵ‖", tuned_name(sweep.problem), "note"
-    columns: Columns = list(zip(titles, zip(*map(cells, sweep.points), strict=True), strict=True))
-    return [Heading("Predicted, which is no guarantee"), _table(sweep, labels, columns)]
-
-
-def _note(sweep: Sweep, point: Point, above: Point | None, theorem_id: str) -> Line:
-    subject = point[theorem_id].on
-    before = above[theorem_id] if above else None
-    notes = remarks(point[theorem_id], sweep.problem, before, Precision(sweep.layout.digits))
-    if (tested := point.tested(theorem_id)).violations is not None:
-        verdict = str(tested.verdict)
-        if verdict == "covered" and subject == "worst-risk" and point.simulated.lower_estimate:  # type: ignore[union-attr]
-            verdict = "not refuted"
-        count = f", {tested.violations} beyond it" * bool(tested.violations)
-        notes.append(Styled(verdict + count, "bad" if verdict == "contradicted" else "faint"))
-    if tested.tightness is not None and len(sweep.ranges) > 1:
-        notes.append(("tightness ", number(tested.tightness, 5)))
-    return joined(notes, "; ")
-
-
-def _result(sweep: Sweep, labels: Labels, theorem_id: str) -> Document:
-    theorem, points = catalog.theorem(theorem_id), sweep.points
-    shown = Precision(sweep.layout.digits)
-    origin = f" ({ORIGINS[theorem.origin]})" if theorem.origin in ORIGINS else ""
-    bound = "bound" if theorem.direction == "upper" else "lower bound"
-    columns: Columns = [
-        (bound, [bound_cell(point[theorem_id], shown) for point in points]),
-        ("leading", [leading_cell(point[theorem_id], shown) for point in points]),
-        ("split", [whole(point[theorem_id].split) for point in points]),
+def _key_column(name: str, table: SweepTable, is_paper: bool) -> tuple[Column, list[Line]]:
+    """A problem is named once, at the head of its rows."""
+    leading = table.keys[: table.keys.index(name) + 1]
+    is_text = name in PROBLEM_TITLES
+    cells = [
+        "" if is_text and above and all(above[k] == row[k] for k in leading) else row[name].shown
+        for above, row in zip([None, *table.rows], table.rows, strict=False)
     ]
-    if len(sweep.ranges) == 1:  # a grid has no room for the column, and says it in the note
-        columns.append(("tightness", [number(p.tested(theorem_id).tightness, 5) for p in points]))
-    pairs = zip(points, (None, *points), strict=False)
-    columns.append(("note", [_note(sweep, point, above, theorem_id) for point, above in pairs]))
-    title = f"{theorem_id}{origin}, on the {subject_text(sweep, theorem.on)}"
-    return [Heading(title), _table(sweep, labels, columns)]
+    title: Line = Code(name.removeprefix("vary_"))
+    if is_paper and name != "penalty":
+        title = PROBLEM_TITLES.get(name) or notation.varied_name(name.removeprefix("vary_"))
+    return Column(name if name == "penalty" else title, "left" if is_text else "right"), list(cells)
 
 
-def _simulation_note(point: Point) -> Line:
-    if (found := point.simulated) is None:
-        return f"not simulated: {point.error or point.simulation_error}".splitlines()[0]
-    notes: list[Line] = [LEAST_SQUARES] * (not found.interpolates)
-    notes += ["infinite variance: read the quantile"] * found.heavy_tailed
-    notes += ["approximate"] * bool(found.approximation)
-    notes += [f"failed trials: {found.failed_trials}"] * bool(found.failed_trials)
-    return joined(notes, "; ")
-
-
-def _summary(found: Summary, digits: int | None) -> tuple[Line, ...]:
-    _, mean, error, quantile = summary_row("", found)
-    if digits:
-        mean, quantile = map(Precision(digits).number, (found.mean, found.quantile))
-    return (mean, error, quantile) if getattr(found, "moments", 2) else ("∞", _BLANK, quantile)
-
-
-def _simulations(sweep: Sweep, labels: Labels) -> Document:
-    runs = [point.simulated for point in sweep.points]
-    counts = {run.trials for run in runs if run}
-    seeds = {run.seed for run in runs if run}
-    trials = f", {min(counts)} trials a point" if len(counts) == 1 else ""
-    seed = f", seed {min(seeds)}" if len(seeds) == 1 else ""
-    is_low = any(run.lower_estimate for run in runs if run)
-    titles = {
-        "risk": f"Simulated risk L(ŵ){trials}{seed}",
-        "held_out": "Held-out error on the real rows, which no guarantee covers",
-        "plug_in": "Simulated ‖ŵ‖₂² Tr Σ/n, the paper's estimate of the risk",
-        "norm": "Simulated norm ‖ŵ‖",
-        "worst_risk": f"Simulated {subject_text(sweep, 'worst-risk')}" + ", from below" * is_low,
-    }
-    if not sweep.plug_in:
-        del titles["plug_in"]
-    blocks: Document = []
-    for name, title in titles.items():
-        found = [
-            _summary(getattr(run, name, None) or Estimate(), sweep.layout.digits) for run in runs
-        ]
-        columns: Columns = list(
-            zip(("mean", "s.e.", "quantile"), zip(*found, strict=True), strict=True)
+def _number_column(
+    sweep: Sweep, column: SweepColumn, table: SweepTable, footnotes: _Footnotes, is_paper: bool
+) -> tuple[Column, list[Line]]:
+    """Marks go first, so that digits stay in line. One that every cell has goes on the title."""
+    cells = [row[column.name] for row in table.rows]
+    notes = list(map(_notes_of, cells))
+    common = [note for note in notes[0] if notes[1:] and all(note in own for own in notes)]
+    title = heading(sweep, column) + " − σ²" * (sweep.excess and column.is_risk)
+    is_text = any(isinstance(cell.value, str) for cell in cells)
+    head = Column(
+        (*footnotes.marks(common), title), "left" if is_text else "right", group=column.kind.value
+    )
+    sign = "" if is_paper else _SIGNS.get(column.kind, "")
+    return head, [
+        (
+            *footnotes.marks([note for note in own if note not in common]),
+            sign * (cell.value is not None),
+            cell.shown,
         )
-        if name == "risk":
-            columns += [("trials", [whole(run and run.trials) for run in runs])] * (not trials)
-            columns.append(("note", [_simulation_note(point) for point in sweep.points]))
-        if name == "worst_risk":
-            columns.append(("empty", [whole(run and (run.empty_balls or None)) for run in runs]))
-        if name == "risk" or any(cell != _BLANK for _, cells in columns for cell in cells):
-            blocks += [Heading(title), _table(sweep, labels, columns)]
-    return blocks
+        for cell, own in zip(cells, notes, strict=True)
+    ]
 
 
-def _legend(sweep: Sweep) -> Paragraph:
-    notes: list[Line] = []
-    if sweep.has_proofs:
-        notes.append(
-            "Each bound holds at its own point with probability at least 1 − δ, for "
-            f"{assumed_laws(sweep.problem)}, and is rounded outwards."
+def _laid_out(sweep: Sweep, table: SweepTable, footnotes: _Footnotes, is_paper: bool) -> Table:
+    parts = [_key_column(name, table, is_paper) for name in table.keys]
+    parts += [_number_column(sweep, each, table, footnotes, is_paper) for each in table.columns]
+    heads, cells = zip(*parts, strict=True)
+    return Table(heads, tuple(zip(*cells, strict=True)))
+
+
+def _guarantee_sentences(sweep: Sweep, table: SweepTable) -> list[Line]:
+    bounds = [c for c in table.columns if c.side and any(r[c.name].value for r in table.rows)]
+    if not bounds:
+        return ["No number here is a guarantee."]
+    deltas = {variant.problem.delta.node.exact for variant in sweep.variants}
+    is_fixed = len(deltas) == 1 and all(each.name != "delta" for each in sweep.ranges)
+    level = Math("1 − δ", r"1 - \delta")
+    if is_fixed and (delta := deltas.pop()) and 10**6 % delta.denominator == 0:
+        level = number(float(1 - delta))
+    laws = {assumed_laws(variant.problem) for variant in sweep.variants}
+    sentences: list[Line] = [
+        (
+            "Each guarantee holds at its own point with probability at least ",
+            level,
+            f", for {laws.pop() if len(laws) == 1 else 'Gaussian rows'}.",
         )
-    if sweep.has_what_ifs:
-        notes.append(f"A what-if is no guarantee: {UNPROVED}.")
-    notes += leading_notes(row for point in sweep.points for row in point.entries.values())
-    origins = {catalog.theorem(name).origin for name in sweep.all_ids}
-    notes += [note for origin, note in ORIGIN_NOTES.items() if origin in origins]
-    if (sweep.c1, sweep.c2) != (str(defaults.C1), str(defaults.C2)):
-        notes.append(("Here C₁ = ", Code(sweep.c1), " and C₂ = ", Code(sweep.c2), "."))
-    if sweep.simulate:
-        floors = ", or a floor ÷ the δ quantile" * bool(sweep.lower_ids)
-        notes.append(f"Tightness is the bound ÷ the simulated 1 − δ quantile{floors}.")
-    return Paragraph(joined(notes, " "))
+    ]
+    claims = {(c.on, c.kind.name.lower()) for c in bounds if c.result is None}
+    best = {row.id for point in sweep.points for key, row in point.best.items() if key in claims}
+    if names := [name for name in sweep.ids if name in best]:
+        sentences.append(f"The best ones, shown here, come from {', '.join(names)}.")
+    return sentences
 
 
-def contradictions(ids: Sequence[str]) -> Document:
-    line = Styled("The simulation contradicts", "bad"), f" {', '.join(ids)}."
-    return [Paragraph(line)] if ids else []
+def _span(values: Iterable[int]) -> str:
+    least, *others = sorted(set(values))
+    return f"{least} to {others[-1]}" if others else str(least)
+
+
+def _sentences(sweep: Sweep, table: SweepTable) -> list[Line]:
+    """What a reader needs beside the table, in a terminal or in a paper."""
+    sentences: list[Line] = []
+    names, shown = estimator_names(sweep.points), {column.name for column in table.columns}
+    if names and "estimator" not in shown:
+        sentences.append(f"The fit ŵ is {' or '.join(map(estimator_phrase, names))}.")
+    if sweep.excess and any(variant.problem.features for variant in sweep.variants):
+        sentences.append("Here σ² includes the signal on the features that are left out.")
+    sentences += _guarantee_sentences(sweep, table)
+    if sweep.ids and all(point.estimator_note for point in sweep.points):
+        sentences += filter(None, [sweep.points[0].estimator_note])
+    runs = [point.simulated for point in sweep.points if point.simulated]
+    if runs and any(column.kind is NumberKind.SIMULATED for column in table.columns):
+        trials, seeds = _span(run.trials for run in runs), _span(run.seed for run in runs)
+        sentences.append(f"Each simulation has {trials} trials, from seed {seeds}.")
+    return sentences
+
+
+def _for_scale(sweep: Sweep, table: SweepTable) -> list[Line]:
+    sentences: list[Line] = []
+    scales = {(point.noise, point.null_risk) for point in sweep.points if point.error is None}
+    if len(scales) == 1 and not sweep.excess:
+        (noise, null), name = map(number, scales.pop()), noise_name(sweep.variants[0].problem)
+        sentences.append((f"For scale, {name} is ", noise, ", and w = 0 has risk ", null, "."))
+    if any("penalty" in name for name in [*table.keys, *(c.name for c in table.columns)]):
+        alphas = {1: "Lasso(alpha=penalty)", 2: "Ridge(alpha=n*penalty)"}
+        exponents = {point.estimator.p for point in sweep.points if point.estimator}
+        if calls := [Code(call) for p, call in alphas.items() if p in exponents]:
+            sentences.append(("In scikit-learn, a penalty is ", *joined(calls, " or "), "."))
+    return sentences
+
+
+def _warnings(sweep: Sweep) -> list[Line]:
+    lines: list[Line] = []
+    if ids := sweep.contradicted:
+        lines.append((Styled("The simulation contradicts", "bad"), f" {', '.join(ids)}."))
+    if sweep.stop_reason:
+        lines.append(stop_sentence(len(sweep.points), sweep.size, "points", sweep.stop_reason))
+    return lines
+
+
+def _problems(sweep: Sweep) -> Document:
+    varied = [each.name for each in sweep.ranges]
+    varied += [key.removesuffix("_law") for key in sweep.variants[0].labels]
+    named = {variant.labels.get("problem"): variant.problem for variant in sweep.variants}
+    blocks = (b for name, p in named.items() for b in problem_blocks(p, omit=varied, name=name))
+    return list(dict.fromkeys(blocks))
+
+
+def document(sweep: Sweep, *, summary: bool = False) -> Document:
+    """A `summary` is what the terminal shows when the numbers went to a file or a figure."""
+    warnings = [Paragraph(line) for line in _warnings(sweep)]
+    if summary or not sweep.points:
+        return [*_problems(sweep), *warnings]
+    table, footnotes = sweep_table(sweep), _Footnotes(is_paper=False)
+    blocks: Document = [*_problems(sweep), _laid_out(sweep, table, footnotes, is_paper=False)]
+    blocks += [Fields(footnotes.pairs())] if footnotes.pairs() else []
+    sentences = _sentences(sweep, table) + _for_scale(sweep, table)
+    return [*blocks, Paragraph(joined(sentences, " ")), *warnings]
 
 
 def latex_document(sweep: Sweep) -> Document:
-    return wide.latex_document(sweep) if sweep.layout.columns else document(sweep)
+    """A table for a paper, with each column under its kind of number."""
+    if not sweep.points:
+        return document(sweep)
+    contents, footnotes = sweep_table(sweep, is_paper=True), _Footnotes(is_paper=True)
+    table = _laid_out(sweep, contents, footnotes, is_paper=True)
+    notes: list[Line] = [joined(_sentences(sweep, contents), " ")]
+    notes += [(*inlines(mark), *inlines(note)) for mark, note in footnotes.pairs()]
+    notes += dict.fromkeys(note for variant in sweep.variants for note in variant.problem.notes)
+    heads = frozenset(place for place, row in enumerate(table.rows) if plain(row[0]))
+    breaks = heads - {0} if len(heads) < len(table.rows) else frozenset()
+    return [PaperTable(table.columns, table.rows, (*notes, *_warnings(sweep)), breaks)]
 
 
-def document(sweep: Sweep) -> Document:
-    if sweep.layout.columns:
-        return wide.document(sweep)
-    labels = list(product(*(short_values(found, longest=9, digits=6) for found in sweep.ranges)))
-    labels = [
-        label for label, p in zip(labels, sweep.padded_points, strict=True) if p is not UNFINISHED
-    ]
-    blocks = problem_blocks(sweep.problem, omit=[found.name for found in sweep.ranges])
-    if sweep.points:
-        blocks += _scale(sweep, labels) + _predictions(sweep, labels)
-        blocks += [block for name in sweep.all_ids for block in _result(sweep, labels, name)]
-        blocks += _simulations(sweep, labels) if sweep.simulate else []
-        blocks += [_legend(sweep)] if sweep.all_ids else []
-    blocks += contradictions(sweep.contradicted)
-    return blocks + stop_blocks(len(sweep.points), sweep.size, sweep.stop_reason)
+def _table_records(sweep: Sweep) -> list[dict[str, object]]:
+    """The table of --columns. `caveats` has its footnotes, and --digits rounds its numbers."""
+    table, records = sweep_table(sweep), []
+    for row in table.rows:
+        record = json_row({name: cell.value for name, cell in row.items()})
+        names = [column.name for column in table.columns]
+        for name in names if sweep.digits else ():
+            if isinstance(record[name], float):
+                record[name] = float(plain(row[name].shown))
+        notes = [f"{name}: {note}" for name in names for note in row[name].notes]
+        notes += [
+            f"{name}: failed" for name in names if row[name].shown == "failed" != row[name].value
+        ]
+        record["caveats"] = "; ".join(notes) or None
+        records.append(
+            record | ({"excess": True} if sweep.excess else {}) | stop_columns(sweep.stop_reason)
+        )
+    return records
 
 
 def payload(sweep: Sweep) -> dict[str, object]:
+    variants = sweep.variants
+    vary = {each.name: [value.text for value in each.values] for each in sweep.ranges}
+    problems = {}
+    if isinstance(sweep, Comparison):
+        vary = {
+            k: [*dict.fromkeys(v.labels[k] for v in variants)] for k in variants[0].labels
+        } | vary
+        problems["problems"] = [
+            {"labels": dict(v.labels), **problem_payload(v.problem)} for v in variants
+        ]
     return {
-        "vary": {found.name: [value.text for value in found.values] for found in sweep.ranges},
+        **problems,
+        "vary": vary,
         "c1": sweep.c1,
         "c2": sweep.c2,
         "contradicted": sweep.contradicted,
         **stop_members(sweep.stop_reason),
         "rows": list(map(json_row, sweep.rows)),
         "lower_bounds": list(map(json_row, sweep.lower_bounds)),
-        **({"table": wide.rows(sweep)} if sweep.layout.columns else {}),
+        **({"table": _table_records(sweep)} if sweep.columns else {}),
     }
 
 
 def rows(sweep: Sweep) -> list[dict[str, object]]:
-    if sweep.layout.columns:
-        return wide.rows(sweep)
-    stated = problem_columns(sweep.problem, {"n", "split", *(found.name for found in sweep.ranges)})
-    return [json_row(row) | stated | stop_columns(sweep.stop_reason) for row in sweep.rows]
+    """A CSV file has no head for the problem, so each row states it, with its notes."""
+    problems = [sweep.variants[point.variant].problem for point in sweep.points]
+    notes = [{"problem_notes": " ".join(p.notes)} if p.notes else {} for p in problems]
+    if sweep.columns:
+        return [record | note for record, note in zip(_table_records(sweep), notes, strict=True)]
+    varied = {"n", "split", *(each.name for each in sweep.ranges)}
+    return [
+        json_row(row) | problem_columns(problem, varied) | stop_columns(sweep.stop_reason) | note
+        for point, problem, note in zip(sweep.points, problems, notes, strict=True)
+        for row in sweep.rows_at(point, "upper")
+    ]

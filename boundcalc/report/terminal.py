@@ -1,7 +1,9 @@
 """Documents for a terminal. Every string goes in as `Text`, so none is read as markup."""
 
 import io
+import textwrap
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import zip_longest
 
 from rich import box
@@ -12,6 +14,7 @@ from rich.table import Column as RichColumn, Table as RichTable
 from rich.text import Text
 
 from boundcalc.report.document import (
+    Code,
     Document,
     Element,
     Equation,
@@ -28,8 +31,9 @@ from boundcalc.report.document import (
 )
 
 _STYLES = {"good": "bold green", "bad": "yellow", "faint": "dim"}
-_LEAST_PROSE = 18
+_LEAST_PROSE, _LEAST_TITLE = 18, 10  # characters
 _GAP = "   "
+_GLUE = "\u2800"  # A blank that rich does not wrap at, as it does at a no-break space.
 
 
 def _text(line: Line) -> Text:
@@ -37,6 +41,13 @@ def _text(line: Line) -> Text:
         (plain(p), _STYLES[p.style]) if isinstance(p, Styled) else plain(p) for p in inlines(line)
     ]
     return Text.assemble(*parts, overflow="fold")
+
+
+def _unbroken(part: Inline) -> Inline:
+    """Keeps "σ = 1" and short typed text on one line."""
+    if isinstance(part, Code) and len(part.text) < 30:
+        return Code(part.text.replace(" ", _GLUE))
+    return part.replace(" = ", f"{_GLUE}={_GLUE}") if isinstance(part, str) else part
 
 
 def _least_width(table: Table) -> int:
@@ -60,27 +71,47 @@ def _table(table: Table) -> RichTable:
     return shown
 
 
+def _stacked(table: Table) -> Table:
+    """The titles as the first rows. Under groups they wrap, so that the columns stay narrow."""
+    bare = replace(table, columns=tuple(replace(column, title="") for column in table.columns))
+    if not any(column.group for column in table.columns):
+        return replace(bare, rows=(table.titles, *table.rows))
+    heads = [
+        textwrap.wrap(
+            f"{c.group} {plain(c.title)}".strip(), max(width, _LEAST_TITLE), break_long_words=False
+        )[::-1]
+        for c, width in zip(table.columns, bare.widths(cell_len), strict=True)
+    ]
+    return replace(bare, rows=(*list(zip_longest(*heads, fillvalue=""))[::-1], *table.rows))
+
+
 def _quick_table(table: Table, console: Console) -> Text:
     """`_table`, where only the last column wraps. On a sweep it is several times as fast."""
-    widths = table.widths(cell_len)
+    stacked = _stacked(table)
+    widths, head = stacked.widths(cell_len), len(stacked.rows) - len(table.rows)
     indent = sum(widths[:-1]) + len(_GAP) * (len(widths) - 1)
-    widths[-1] = min(widths[-1], console.width - indent)
+    wraps = table.columns[-1].align == "prose"
+    if wraps:
+        widths[-1] = min(widths[-1], console.width - indent)
     lines = []
-    for row in (table.titles, *table.rows):
+    for row in stacked.rows:
+        if len(row) < len(widths):
+            lines.append(Text("\n").join(Text(plain(row[0]), "bold").wrap(console, console.width)))
+            continue
         parts: list[Inline] = []
         for cell, width, column in zip(row, widths, table.columns, strict=True):
             padding = " " * (width - cell_len(plain(cell))) * (column.align != "prose")
             before, after = (padding, "") if column.align == "right" else ("", padding)
             parts += [_GAP, before, *inlines(cell), after]
         line = _text(tuple(parts[1:]))
-        if line.cell_len > console.width:
+        if wraps and line.cell_len > console.width:
             start = len(line) - len(plain(row[-1]))
-            line = line[:start] + Text("\n" + " " * indent).join(
-                line[start:].wrap(console, widths[-1])
-            )
+            rest = line[start:].wrap(console, widths[-1])
+            line = line[:start] + Text("\n" + " " * indent).join(rest)
         lines.append(line)
-    lines[0].stylize("dim")
-    lines.insert(1, Text("─" * (indent + widths[-1])))
+    for line in lines[:head]:
+        line.stylize("dim")
+    lines.insert(head, Text("─" * (indent + widths[-1])))
     return Text("\n", no_wrap=True, overflow="ignore").join(lines)
 
 
@@ -96,7 +127,7 @@ def _renderable(block: Element, console: Console) -> RenderableType:
         case Heading(line):
             return Text(plain(line), style="bold")
         case Paragraph(line):
-            return _text(line)
+            return _text(tuple(map(_unbroken, inlines(line))))
         case Listing(text):
             return _text(text.rstrip("\n"))
         case Equation(left, ()):
@@ -118,8 +149,8 @@ def _fitted(block: Element, width: int) -> Document:
         or _least_width(block) <= width
     ):
         return [block]
-    notes = tuple((row[0], row[-1]) for row in block.rows if plain(row[-1]))
-    rest = Table(block.columns[:-1], tuple(row[:-1] for row in block.rows))
+    notes = tuple((row[0], row[-1]) for row in block.rows if row[1:] and plain(row[-1]))
+    rest = Table(block.columns[:-1], tuple(row[:-1] or row for row in block.rows))
     return [rest, Fields(notes)] if notes else [rest]
 
 
@@ -128,11 +159,12 @@ def _lines(document: Document, width: int, colors: str | None) -> Iterator[str]:
     for place, block in enumerate(document):
         before = document[place - 1] if place else None
         hugs = isinstance(before, Heading) or (
-            isinstance(block, Equation | Fields) and isinstance(before, Paragraph | Equation)
+            isinstance(block, Equation | Fields)
+            and isinstance(before, Paragraph | Equation | Table)
         )
         if before and not hugs:
             yield ""
-        least = _least_width(block) if isinstance(block, Table) else 40
+        least = _least_width(_stacked(block)) if isinstance(block, Table) else 40
         output = io.StringIO()
         console = Console(
             file=output,
@@ -142,7 +174,7 @@ def _lines(document: Document, width: int, colors: str | None) -> Iterator[str]:
             color_system="standard" if colors else None,
         )
         console.print(_renderable(block, console))
-        yield from (line.rstrip() for line in output.getvalue().splitlines())
+        yield from (line.rstrip() for line in output.getvalue().replace(_GLUE, " ").splitlines())
 
 
 def terminal(document: Document, *, width: int = 80, colors: str | None = None) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from itertools import groupby
 
 from boundcalc.report.document import (
@@ -22,6 +23,7 @@ from boundcalc.report.document import (
     inlines,
     plain,
 )
+from boundcalc.report.numbers import typeset
 
 _PACKAGES = "amsmath,amssymb,array,booktabs,longtable"
 _PREAMBLE = rf"""\documentclass{{article}}
@@ -34,6 +36,7 @@ _PREAMBLE = rf"""\documentclass{{article}}
 """
 _CHARACTERS_A_LINE = 92
 _ROWS_A_PAGE = 45
+_NOTE_WIDTHS = 16, 34  # in em, the least and the most
 
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi"
 _SYMBOLS = {
@@ -52,7 +55,7 @@ _ESCAPES = {
     **{character: rf"\{character}" for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}", "-": "{-}", "`": r"\`{}", '"': "''", "–": "--"},
-    **{"—": "---", "…": r"\dots{}", "’": "'", "\n": " ", "\t": " "},
+    **{"—": "---", "†": r"\dag{}", "…": r"\dots{}", "’": "'", "\n": " ", "\t": " "},
     **{character: f"${symbol}$" for character, symbol in _SYMBOLS.items()},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u0327", "`'^~\"vc", strict=True))
@@ -74,7 +77,8 @@ _PHRASES = {
     "ℓ∞": r"\ell_\infty",
 }
 _LETTER = r"(?<![A-Za-z'.\\/_-])(?:Xw|[B-HJ-Zb-z])(?![A-Za-z_]|\.\w)"  # alone, it is a symbol
-_PHRASE = re.compile(f"({'|'.join([*map(re.escape, _PHRASES), _LETTER])})")
+_SCIENTIFIC = r"(?<![\w.])\d+(?:\.\d+)?e[+-]?\d+(?!\w)"
+_PHRASE = re.compile(f"({'|'.join([*map(re.escape, _PHRASES), _SCIENTIFIC, _LETTER])})")
 
 
 def _character(character: str) -> str:
@@ -96,10 +100,13 @@ def _code(text: str) -> str:
 def _prose(text: str) -> str:
     pieces = _PHRASE.split(plain(text))
     source = "".join(
-        f"${_PHRASES.get(piece, piece)}$" if place % 2 else "".join(map(_character, piece))
+        f"${_PHRASES.get(piece) or typeset(piece).latex}$"
+        if place % 2
+        else "".join(map(_character, piece))
         for place, piece in enumerate(pieces)
     )
-    return source.replace("{-}", "-").replace("--", "-{}-")
+    # Hyphens in a row, as in --explain, must not merge into a dash.
+    return re.sub(r"\{-\}(?=\{-\}|-)", "-{}", source).replace("{-}", "-")
 
 
 def _inline(part: Inline) -> str:
@@ -126,8 +133,25 @@ def _paragraph_column(share: float) -> str:
     return rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
 
 
-def _rows(rows: tuple[tuple[Line, ...], ...]) -> list[str]:
-    return [" & ".join(map(_line, row)) + r" \\" for row in rows]
+def _across(columns: int, layout: str, source: str) -> str:
+    return rf"\multicolumn{{{columns}}}{{@{{}}{layout}@{{}}}}{{{source}}} \\"
+
+
+def _row(row: tuple[Line, ...], columns: int) -> str:
+    if len(row) < columns:
+        return _across(columns, "l", rf"\emph{{{_line(row[0])}}}")
+    return " & ".join(map(_line, row)) + r" \\"
+
+
+def _tabular(table: Table, layout: str, most_rows: int, notes: Sequence[str] = ()) -> str:
+    """Only a table too long for a page is a longtable, which a float or a column cannot hold."""
+    kind, repeat = ("longtable", r"\endhead") if len(table.rows) > most_rows else ("tabular", "")
+    size, breaks = len(table.columns), table.breaks if isinstance(table, PaperTable) else ()
+    lines = [rf"\begin{{{kind}}}{{@{{}}{layout}@{{}}}}", r"\toprule", *_groups(table)]
+    lines += [_row(table.titles, size), rf"\midrule{repeat}"]
+    for place, row in enumerate(table.rows):
+        lines += [r"\addlinespace"] * (place in breaks) + [_row(row, size)]
+    return "\n".join([*lines, r"\bottomrule", *notes, rf"\end{{{kind}}}"])
 
 
 def _table(table: Table) -> str:
@@ -137,11 +161,7 @@ def _table(table: Table) -> str:
     share = max(0.18, (1 - sum(widths) / _CHARACTERS_A_LINE) / max(prose, 1) - 0.03)
     kinds = {"left": "l", "right": "r", "prose": _paragraph_column(share)}
     layout = "".join(kinds[column.align] for column in table.columns)
-    # Only a table too long for a page needs longtable, which a float or a column cannot hold.
-    kind, repeat = ("longtable", r"\endhead") if len(table.rows) > 24 else ("tabular", "")
-    lines = [rf"\begin{{{kind}}}{{@{{}}{layout}@{{}}}}", r"\toprule", *_rows((table.titles,))]
-    lines += [rf"\midrule{repeat}", *_rows(table.rows), r"\bottomrule", rf"\end{{{kind}}}"]
-    body = "\n".join(lines)
+    body = _tabular(table, layout, most_rows=24)
     if sum(widths) + 18 * prose > _CHARACTERS_A_LINE:
         return f"{{\\scriptsize\\setlength{{\\tabcolsep}}{{3pt}}\n{body}\\par}}"
     return body
@@ -159,16 +179,16 @@ def _groups(table: Table) -> list[str]:
 
 
 def _paper_table(table: PaperTable) -> str:
+    """The notes wrap at about the table's width, since wider ones would stretch its last column."""
     layout = "".join("r" if column.align == "right" else "l" for column in table.columns)
-    kind, repeat = ("longtable", r"\endhead") if len(table.rows) > _ROWS_A_PAGE else ("tabular", "")
-    lines = [rf"\begin{{{kind}}}{{@{{}}{layout}@{{}}}}", r"\toprule", *_groups(table)]
-    lines += [*_rows((table.titles,)), rf"\midrule{repeat}"]
-    for place, row in enumerate(_rows(table.rows)):
-        lines += [r"\addlinespace"] * (place in table.breaks) + [row]
-    lines.append(r"\bottomrule")
-    span = rf"\multicolumn{{{len(layout)}}}{{@{{}}l@{{}}}}"
-    lines += [rf"{span}{{\footnotesize {_line(note)}}} \\" for note in table.notes]
-    return "\n".join([*lines, rf"\end{{{kind}}}"])
+    least, most = _NOTE_WIDTHS
+    width = min(max(sum(0.42 * width + 1.1 for width in table.widths(len)), least), most)
+    box = rf"\parbox[t]{{{width:.0f}em}}"
+    notes = [
+        _across(len(layout), "l", rf"{box}{{\footnotesize\raggedright {_line(note)}\strut}}")
+        for note in table.notes
+    ]
+    return _tabular(table, layout, _ROWS_A_PAGE, notes)
 
 
 def _block(block: Element) -> str:
@@ -185,7 +205,13 @@ def _block(block: Element) -> str:
             return f"\\begin{{align*}}\n{equation_source(block)}\n\\end{{align*}}"
         case Fields(pairs):
             layout = f"@{{}}l{_paragraph_column(0.72)}@{{}}"
-            return "\n".join([rf"\begin{{tabular}}{{{layout}}}", *_rows(pairs), r"\end{tabular}"])
+            return "\n".join(
+                [
+                    rf"\begin{{tabular}}{{{layout}}}",
+                    *(_row(pair, 2) for pair in pairs),
+                    r"\end{tabular}",
+                ]
+            )
     return _table(block)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from boundcalc.geometry.base import body_of
+from boundcalc.model.instance import Instance
 from boundcalc.numerics.numbers import Real, as_float
 from boundcalc.simulation.design import Array, Mask
 from boundcalc.simulation.results import Check, Simulation
@@ -35,7 +36,7 @@ class Tested:
 
     verdict: str | None = None
     violations: int | None = None
-    tightness: Real = None
+    tightness: Real | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,6 @@ class Simulated:
     worst_risk: Estimate
     plug_in: Estimate
     tested: Mapping[str, Tested]
-    held_out: Summary | None = None  # the error on the user's own rows
 
 
 def quantile_interval(values: Array, failed: Mask, *, delta: float) -> tuple[float, float] | None:
@@ -80,7 +80,7 @@ def _moments(simulation: Simulation, power: int) -> int:
     """
     if not simulation.heavy_tailed:
         return 2
-    instance = simulation.problem.bind()
+    instance = Instance(simulation.problem)
     gap = abs(instance.spectrum.rank - instance.n)
     return min(2, int(gap // power))
 
@@ -121,5 +121,4 @@ def summarised(simulation: Simulation) -> Simulated:
         if plug_in
         else Estimate(),
         tested={check.id: _tested(check) for check in simulation.all_checks},
-        held_out=simulation.held_out.error if simulation.held_out else None,
     )

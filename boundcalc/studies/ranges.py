@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import cached_property
 from itertools import chain, islice, product
 from typing import Protocol, TypeAlias, TypeVar
 
@@ -15,13 +16,14 @@ from boundcalc.expressions.enclosure import constant_value
 from boundcalc.expressions.parser import RESERVED, Expression, Typed, parse_expression, quoted
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.intervals import Undefined
-from boundcalc.numerics.numbers import Real, high_precision, real
+from boundcalc.numerics.numbers import EXACT_COUNT, Real, as_float, high_precision, real
 
+Values: TypeAlias = Typed | Iterable[Typed]
 # As on the command line, "a=1:3:1/4" or several such; or {"a": "1:3:1/4", "b": [1, 2]}.
-Vary: TypeAlias = str | Iterable[str] | Mapping[str, Typed | Iterable[Typed]]
+Vary: TypeAlias = str | Iterable[str] | Mapping[str, Values]
 
 MOST_POINTS = 10_000
-_FIELDS = ("n", "sigma", "delta", "ball", "split", "features")
+_FIELDS = ("n", "sigma", "delta", "ball", "split", "features", "penalty")
 _ALIASES = {"σ": "sigma", "δ": "delta", "B": "ball", "k": "split"}
 _FORMS = "A range is a,b,c or a:b:step or a:b:log50"
 _IRRATIONAL_DIGITS = 12
@@ -29,15 +31,28 @@ _IRRATIONAL_DIGITS = 12
 
 @dataclass(frozen=True)
 class Range:
-    """`name` is n, sigma, delta, ball, split, features or a named parameter."""
+    """`name` is n, sigma, delta, ball, split, features, penalty or a named parameter."""
 
     name: str
     values: tuple[Expression, ...]
 
-    @property
+    @cached_property
     def numbers(self) -> tuple[Real | None, ...]:
         """The values as numbers, for an axis. One that uses a name, such as sqrt(n), is None."""
         return tuple(None if v.node.names else _number(v, self.name) for v in self.values)
+
+    @cached_property
+    def cells(self) -> tuple[Real | str, ...]:
+        """The values for a row: numbers, or text if they use a name. Whole ranges stay whole."""
+        exact = [value.node.exact for value in self.values if value.node.exact is not None]
+        is_whole = all(x.denominator == 1 and abs(x) <= EXACT_COUNT for x in exact)
+
+        def cell(value: Expression, number: Real | None) -> Real | str:
+            if is_whole and value.node.exact is not None:
+                return int(value.node.exact)
+            return value.text if number is None else as_float(number)
+
+        return tuple(map(cell, self.values, self.numbers))
 
 
 class _Placed(Protocol):
@@ -48,7 +63,7 @@ class _Placed(Protocol):
 Placed = TypeVar("Placed", bound=_Placed)
 
 
-def assignments(vary: Vary, *, spare: Collection[str] = ()) -> dict[str, Typed | Iterable[Typed]]:
+def assignments(vary: Vary, *, spare: Collection[str] = ()) -> dict[str, Values]:
     """The names, each with its range as it was given. Besides `spare` there are at most two."""
     texts = [vary] if isinstance(vary, str) else vary
     pairs = vary.items() if isinstance(vary, Mapping) else map(_assignment, texts)
@@ -74,9 +89,7 @@ def parse_ranges(vary: Vary, problem: Problem) -> tuple[Range, ...]:
     return tuple(ranges)
 
 
-def parse_range(
-    name: str, values: Typed | Iterable[Typed], *, beside: int = 1, whole: bool = False
-) -> Range:
+def parse_range(name: str, values: Values, *, beside: int = 1, whole: bool = False) -> Range:
     """Both ends are included and duplicates dropped. Values of n are rounded, and so is a
     progression of splits, or of anything else that is `whole`.
 
@@ -84,7 +97,7 @@ def parse_range(
     """
     role = f"the range of {name}"
     if isinstance(values, str) and ":" in values:
-        found = _progression(values, role, whole=whole or name in ("n", "split"))
+        parsed = _progression(values, role, whole=whole or name in ("n", "split"))
     else:
         if isinstance(values, str):
             values = values.split(",", MOST_POINTS)
@@ -92,11 +105,11 @@ def parse_range(
             islice(values if isinstance(values, Iterable) else [values], MOST_POINTS + 1)
         )
         _check_size(len(entries), role)
-        found = (parse_expression(entry, f"a value in {role}") for entry in entries)
+        parsed = (parse_expression(entry, f"a value in {role}") for entry in entries)
         if name == "n":
-            found = (v if v.node.names else _rounded(v, role) for v in found)
+            parsed = (v if v.node.names else _rounded(v, role) for v in parsed)
     distinct: dict[tree.Node, Expression] = {}
-    for value in found:
+    for value in parsed:
         distinct.setdefault(value.node, value)
         _check_size(beside * len(distinct), "the grid")
     if not distinct:
@@ -108,20 +121,20 @@ def grid(
     problem: Problem, ranges: Sequence[Range]
 ) -> Iterator[tuple[tuple[Expression, ...], Problem]]:
     """Each point's values with its problem. The last range moves fastest."""
-    for values in product(*(found.values for found in ranges)):
+    for values in product(*(each.values for each in ranges)):
         point = problem
-        for found, value in zip(ranges, values, strict=True):
-            point = point.with_value(found.name, value)
+        for each, value in zip(ranges, values, strict=True):
+            point = point.with_value(each.name, value)
         yield values, point
 
 
 def on_grid(ranges: Sequence[Range], done: Iterable[Placed]) -> list[Placed | None]:
     """What was done at each place of the grid, or None."""
-    found = {tuple(value.text for value in point.values): point for point in done}
-    return list(map(found.get, product(*([v.text for v in each.values] for each in ranges))))
+    by_values = {tuple(value.text for value in point.values): point for point in done}
+    return list(map(by_values.get, product(*([v.text for v in each.values] for each in ranges))))
 
 
-def _assignment(text: str) -> tuple[str, Typed | Iterable[Typed]]:
+def _assignment(text: str) -> tuple[str, Values]:
     name, equals, values = text.partition("=")
     if not (name.strip() and equals):
         raise InputError(f"--vary takes NAME=RANGE, not {quoted(text)}. {_FORMS}")

@@ -1,33 +1,67 @@
 """The problems that a sweep compares: each that was given, under each norm and law of the noise."""
 
-import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from os import PathLike
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from boundcalc.calls import WrongCall
 from boundcalc.errors import InputError
+from boundcalc.expressions.parser import parse_blocks
 from boundcalc.geometry.base import Norm
 from boundcalc.geometry.norms.registry import find_norm
 from boundcalc.inputs.commands import stated
+from boundcalc.model.covariance.toeplitz import Toeplitz
 from boundcalc.model.noise import parse_noise
 from boundcalc.model.problem import Problem
+from boundcalc.numerics.numbers import EXACT_COUNT
+from boundcalc.studies.ranges import (
+    MOST_POINTS,
+    Range,
+    Values,
+    Vary,
+    assignments,
+    parse_range,
+    parse_ranges,
+)
 
-Given: TypeAlias = Problem | str | PathLike[str]
-Problems: TypeAlias = Given | Mapping[str, Given] | Iterable[Given]
+ProblemOrRecipe: TypeAlias = Problem | str | PathLike[str]
+Problems: TypeAlias = ProblemOrRecipe | Mapping[str, ProblemOrRecipe] | Iterable[ProblemOrRecipe]
+Entry = TypeVar("Entry")
 
-# What a range of names varies, with its label in a row, where `noise` is σ².
-CHOICES = {"norm": "norm", "noise": "noise_law"}
-MOST_VARIANTS = 100
+# What can be varied over names, with its key in a row. There `noise` is taken, by σ².
+_CHOICES = {"norm": "norm", "noise": "noise_law"}
+_MOST_VARIANTS = 100
+_ISOTROPIC = parse_blocks("d: 1", "spectrum")
 
 
 @dataclass(frozen=True)
 class Variant:
+    """One problem of a sweep, with its ranges. `labels` tell it from the others, if any."""
+
     labels: Mapping[str, str]
     problem: Problem
+    ranges: tuple[Range, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return math.prod(len(each.values) for each in self.ranges)
+
+    def places(self) -> Iterator[tuple[int, ...]]:
+        return product(*(range(len(each.values)) for each in self.ranges))
+
+    def problem_at(self, place: Sequence[int]) -> Problem:
+        problem = self.problem
+        for each, index in zip(self.ranges, place, strict=True):
+            problem = problem.with_value(each.name, each.values[index])
+        return problem
+
+    def blamed(self, error: InputError) -> InputError:
+        """The error, saying which of several problems it is about."""
+        return InputError(f"{', '.join(self.labels.values())}: {error}") if self.labels else error
 
 
 def problem_names(problems: Sequence[Problem]) -> list[str]:
@@ -39,14 +73,14 @@ def problem_names(problems: Sequence[Problem]) -> list[str]:
     return [f"problem {place}" for place in range(1, len(problems) + 1)]
 
 
-def _listed(values: Iterable[Any], what: str) -> list[Any]:
-    found = list(islice(values, MOST_VARIANTS + 1))
-    if not 1 <= len(found) <= MOST_VARIANTS:
-        raise InputError(f"give from 1 to {MOST_VARIANTS} {what}")
-    return found
+def _listed(values: Iterable[Entry], what: str) -> list[Entry]:
+    entries = list(islice(values, _MOST_VARIANTS + 1))
+    if not 1 <= len(entries) <= _MOST_VARIANTS:
+        raise InputError(f"give from 1 to {_MOST_VARIANTS} {what}")
+    return entries
 
 
-def named_problems(given: Problems) -> list[Variant]:
+def _named(given: Problems) -> list[Variant]:
     """A problem that stands alone, and not in a list, has no label."""
     if isinstance(given, Problem | str | PathLike):
         return [Variant({}, stated(given))]
@@ -58,27 +92,80 @@ def named_problems(given: Problems) -> list[Variant]:
     return [Variant({"problem": str(a)}, b) for a, b in zip(names, problems, strict=True)]
 
 
-def _choices(name: str, values: Any) -> dict[str, dict[str, Any]]:
-    """Each value's name, with the change that it makes to a problem."""
-    if isinstance(values, str):
-        values = values.split(",")
+def _under_each(variants: Sequence[Variant], name: str, values: Any) -> list[Variant]:
+    """Each variant under each of these norms, or laws of the noise."""
+    values = values.split(",") if isinstance(values, str) else values
     entries = _listed(values if isinstance(values, Iterable) else [values], f"values of {name}")
+    changes: dict[str, dict[str, Any]]
     if name == "noise":
-        return {law.text: {"noise": law} for law in map(parse_noise, entries)}
-    norms = (entry if isinstance(entry, Norm) else find_norm(str(entry)) for entry in entries)
-    return {norm.name: {"body": norm} for norm in norms}
-
-
-def varied(problems: Sequence[Variant], ranges: Mapping[str, Any]) -> list[Variant]:
-    """Each problem at each choice of `ranges`, whose keys are those of CHOICES."""
-    if "norm" in ranges and not all(isinstance(each.problem.body, Norm) for each in problems):
+        changes = {law.text: {"noise": law} for law in map(parse_noise, entries)}
+    elif all(isinstance(variant.problem.body, Norm) for variant in variants):
+        norms = (entry if isinstance(entry, Norm) else find_norm(str(entry)) for entry in entries)
+        changes = {norm.name: {"body": norm} for norm in norms}
+    else:
         raise InputError("cannot vary the norm, since a set stands in place of the ball")
-    choices = [_choices(name, values).items() for name, values in ranges.items()]
-    found = []
-    for variant, *picks in _listed(product(problems, *choices), "problems to compare"):
-        labels, problem = dict(variant.labels), variant.problem
-        for name, (text, change) in zip(ranges, picks, strict=True):
-            labels[CHOICES[name]] = text
-            problem = dataclasses.replace(problem, defaults=problem.defaults - {name}, **change)
-        found.append(Variant(labels, problem))
-    return found
+    return [
+        Variant(
+            {**variant.labels, _CHOICES[name]: text},
+            replace(variant.problem, defaults=variant.problem.defaults - {name}, **changes[text]),
+        )
+        for variant, text in _listed(product(variants, changes), "problems to compare")
+    ]
+
+
+def _with_dimension(problem: Problem) -> Problem:
+    """Makes d a parameter: the size of a Toeplitz Σ, or of Σ = I."""
+    blocks = problem.spectrum
+    if isinstance(blocks, Toeplitz):
+        sized = replace(blocks, dimension=_ISOTROPIC[0].count)
+        return replace(problem, spectrum=sized).without_unused(problem.parameters)
+    if "spectrum" in problem.defaults:  # Nobody gave a Σ, so the default recipe goes, with its n.
+        n = None if "n" in problem.defaults else problem.n
+        problem = replace(problem, n=n, recipe=None, defaults=problem.defaults - {"spectrum", "n"})
+    elif not (isinstance(blocks, tuple) and len(blocks) == 1 and blocks[0].value.node.exact == 1):
+        raise InputError(
+            "cannot vary d, since Σ was not given by -d. Name it in the spectrum, as in "
+            "--spectrum '5: 1; d - 5: 1/100'"
+        )
+    return replace(problem, spectrum=_ISOTROPIC).without_unused(problem.parameters)
+
+
+def _rounded_dimensions(values: Range, problem: Problem) -> Range:
+    """A range of the dimension is rounded, as one of n is."""
+    given = problem.spectrum
+    is_size = isinstance(given, Toeplitz) and given.dimension == _ISOTROPIC[0].count
+    if values.name != "d" or not (is_size or given == _ISOTROPIC):
+        return values
+    if not all(number is None or 1 <= number <= EXACT_COUNT for number in values.numbers):
+        return values
+    return Range("d", parse_range("n", [value.text for value in values.values]).values)
+
+
+def _with_ranges(variant: Variant, vary: Mapping[str, Values]) -> Variant:
+    problem = variant.problem
+    try:
+        if "d" in vary and "d" not in problem.names():
+            problem = _with_dimension(problem)
+        ranges = [_rounded_dimensions(each, problem) for each in parse_ranges(vary, problem)]
+    except InputError as error:
+        raise variant.blamed(error) from None
+    for each in ranges:
+        if each.name == "features" and problem.is_field(each.name):  # This adds the note on σ².
+            problem = problem.with_value(each.name, each.values[0])
+    return Variant(variant.labels, problem, tuple(ranges))
+
+
+def sweep_variants(problems: Problems, vary: Vary) -> tuple[Variant, ...]:
+    """Several problems need no range. A parameter named norm or noise stays a parameter."""
+    variants = _named(problems)
+    ranges = {} if variants[1:] and not vary else assignments(vary, spare=_CHOICES)
+    parameters = {name for variant in variants for name in variant.problem.names()}
+    for name in [name for name in ranges if name in _CHOICES and name not in parameters]:
+        variants = _under_each(variants, name, ranges.pop(name))
+    for name, values in ranges.items():
+        if isinstance(values, Iterator):  # The first variant would use it up.
+            ranges[name] = list(islice(values, MOST_POINTS + 1))
+    variants = [_with_ranges(variant, ranges) if ranges else variant for variant in variants]
+    if sum(variant.size for variant in variants) > MOST_POINTS:
+        raise InputError(f"the comparison has more than {MOST_POINTS} points")
+    return tuple(variants)

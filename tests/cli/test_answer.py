@@ -5,14 +5,18 @@ import io
 
 import pytest
 
+import boundcalc
+
 POWER_LAW = ("--spectrum", "20*n: i^-1.5", "-n", 1000)
 
 
 def test_predict_in_every_format(cli):
     """For Σ = I and d = 2n the bias is ‖w*‖²/2, and the variance σ²."""
     command = ("predict", "-d", 200, "-n", 100, "--format")
-    found = cli(*command, "json").json["predicted"]
-    assert [found[name] for name in ("risk", "bias", "variance")] == pytest.approx([2.5, 0.5, 1])
+    predicted = cli(*command, "json").json["predicted"]
+    assert [predicted[name] for name in ("risk", "bias", "variance")] == pytest.approx(
+        [2.5, 0.5, 1]
+    )
     (row,) = csv.DictReader(io.StringIO(cli(*command, "csv").out))
     assert float(row["predicted_risk"]) == pytest.approx(2.5) and row["norm"] == "l2"
     for name in ("table", "markdown", "latex"):
@@ -42,31 +46,67 @@ def test_where_there_is_no_prediction_the_reason_is_given(cli):
 
 def test_eval_opens_with_the_answer(cli):
     command = ("eval", *POWER_LAW, "--theorem", "theorem-5,local-risk,local-floor")
-    found, words = cli(*command, "--format", "json").json, cli(*command).words
+    document, words = cli(*command, "--format", "json").json, cli(*command).words
     opening = words.split("Problem")[0]
 
     def after(title):
-        return float(opening.split(title)[1].split()[0].rstrip("."))
+        return float(opening.split(title)[1].split()[0].rstrip(".,"))
 
-    floor, bound = found["lower_bounds"][0]["bound"], found["best"]["bound"]
+    floor, bound = document["lower_bounds"][0]["bound"], document["best"]["bound"]
     assert after("predicted") == pytest.approx(1.62, abs=0.005)
     assert floor - 1e-6 < after("guaranteed at least") <= floor
     assert bound <= after("guaranteed at most") < bound + 1e-6
     assert floor - 1.001 < after("exceeds σ² by at least") <= floor - 1
-    assert "Overfitting does harm:" in opening and after("risk of w = 0") == 2
-    assert f"not met ({found['results'][0]['leading']:.6g})" in words and "γ" not in words
+    assert after("w = 0 has risk") == 2 and "not met theorem-5" in words and "γ" not in words
 
 
-def test_harm_is_claimed_only_as_far_as_it_is_shown(cli):
+@pytest.mark.parametrize("options", ["--norm l1", "--norm l2", "-n 1000", "-d 5 -n 9"])
+def test_eval_fits_one_screen_and_names_every_row(options):
+    words = options.split()
+    stated = {flag.lstrip("-"): value for flag, value in zip(words[::2], words[1::2], strict=True)}
+    evaluation = boundcalc.evaluate(boundcalc.problem(**stated))
+    shown = evaluation.render(width=100)
+    assert len(shown.splitlines()) <= 38 and max(map(len, shown.splitlines())) <= 100
+    assert all(row.id in shown for row in evaluation.rows)
+    assert " ".join(shown.split()).count("no interpolator exists") == ("d" in stated)
+    assert max(map(len, evaluation.render(width=80).splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("-d 200", "of the minimum-norm interpolator ŵ"),
+        ("-d 200 --norm l1", "of basis pursuit ŵ"),
+        ("-d 20", "of least squares ŵ"),
+        ("-d 200 --penalty 0.1", "of ridge ŵ fitted at penalty 0.1 (scikit-learn's alpha = 5)"),
+        (
+            "-d 200 --penalty 0.1 --norm l1",
+            "lasso ŵ fitted at penalty 0.1 (scikit-learn's alpha = 0.1)",
+        ),
+        # For Σ = I the best ridge penalty is σ² d/(n ‖w*‖²).
+        ("-d 200", "at penalty 4 (scikit-learn's alpha = 200)"),
+    ],
+)
+def test_each_estimator_is_called_by_its_name(cli, options, words):
+    for command in (["predict"], ["eval", "--theorem", "none"]):
+        assert words in cli(*command, "-n", 50, *options.split()).words
+
+
+def test_under_a_penalty_the_interpolator_s_results_take_one_line(cli):
+    words = cli("eval", "-d", 200, "-n", 50, "--penalty", 1).words
+    assert words.count("left out") == 1 and "theorem-5" not in words
+
+
+def test_an_excess_is_claimed_only_where_it_is_shown(cli):
     floor = ("eval", "--theorem", "local-floor")
-    assert "perhaps very little" in cli(*floor).words
+    assert "exceeds σ²" in cli(*floor).words
     for arguments in (("--c1", 1), ("-d", 5, "-n", 9), ("--sigma", 0, "-d", 900, "-n", 100)):
-        assert "does harm" not in cli(*floor, *arguments).words
+        assert "exceeds σ²" not in cli(*floor, *arguments).words
 
 
 def test_the_legend_names_the_noise(cli):
     for command in (["eval"], ["sweep", "--vary", "n=1000"]):
-        words = cli(*command, "--noise", "laplace").words
+        words = cli(*command, "--noise", "laplace", "--theorem", "theorem-5,local-risk").words
         assert "Gaussian rows and laplace noise" in words and "needs Gaussian noise" in words
 
 

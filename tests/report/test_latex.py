@@ -1,18 +1,20 @@
 import pytest
 
 import boundcalc
+from boundcalc.report.document import Paragraph
+from boundcalc.report.tex import latex
 
 HOSTILE = r"[bold]\input{x} $^_%&#~ `a` <b>é 名 | \end{document}"
 
 
 def test_statements_keep_the_papers_notation_and_order(cli):
-    latex = cli("latex", "theorem-1", "theorem-3").out
+    source = cli("latex", "theorem-1", "theorem-3").out
     assert (
         r"C_1 \, \left(\sqrt{\frac{\log(1/\delta)}{n}} + "
         r"\sqrt{\frac{\operatorname{rank}(\Sigma_1)}{n}}\right)"
-    ) in latex
-    assert r"\frac{1 + \beta}{n} \, \left(W(\Sigma_2^{1/2} \mathcal{K}) + " in latex
-    assert r"\delta \le 1/4" in latex and r"\lesssim" in latex and r"\gtrsim" in latex
+    ) in source
+    assert r"\frac{1 + \beta}{n} \, \left(W(\Sigma_2^{1/2} \mathcal{K}) + " in source
+    assert r"\delta \le 1/4" in source and r"\lesssim" in source and r"\gtrsim" in source
     shown = cli("show", "Theorem 5").words
     assert "L(ŵ) ≤ (1 + γ) (1 + ε) (σ + ‖w*‖ width/√n)²" in shown
     assert "ε = C₂ (√(log(1/δ)/r) + √(log(1/δ)/n) + (1 + ε₁)² n/R + ε₂)" in shown
@@ -26,7 +28,7 @@ def test_statements_keep_the_papers_notation_and_order(cli):
         "eval --norm l1",
         "eval --norm l1 -n 50 -d 10^4 --explain",
         "eval --norm linf --c1 1 --delta 1e-300",
-        "eval -d exp(10^60) -n 1e30",
+        "eval -d exp(10^60) -n 1e30 --theorem theorem-5,theorem-1,local-floor",
         "eval -d 5 -n 9 --explain",
         "eval -n 1e20 --noise student:5",
         "predict -d 21 -n 20",
@@ -49,6 +51,11 @@ def test_a_fragment_compiles_with_the_packages_that_it_names(cli, pdflatex):
     packages = first.removeprefix("% Needs ")
     source = rf"\documentclass{{article}}{packages}\begin{{document}}{body}\end{{document}}"
     assert "Output written" in pdflatex(source)
+
+
+def test_dashes_and_powers_of_ten_in_a_sentence():
+    source = latex([Paragraph("Cauchy–Schwarz to 1e-06, by --explain")])
+    assert r"Cauchy--Schwarz to $10^{-6}$, by -{}-explain" in source
 
 
 def test_users_text_stays_text(tmp_path, monkeypatch, pdflatex):

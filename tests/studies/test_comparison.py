@@ -4,20 +4,21 @@ import io
 import pytest
 
 import boundcalc
-from boundcalc.studies import sweep as study
+from boundcalc.studies import sweep as study, tasks
 
 ISOTROPIC = boundcalc.problem(n=50, d=200)
 
 
 def test_each_problem_has_the_rows_of_its_own_sweep():
     options = {"theorems": "theorem-5,local-floor"}
-    found = boundcalc.sweep(["junk-l2", "spiked"], {"n": iter([10**6, 10**7])}, **options)
+    sweep = boundcalc.sweep(["junk-l2", "spiked"], {"n": iter([10**6, 10**7])}, **options)
     for name in ("junk-l2", "spiked"):
         alone = boundcalc.sweep(name, "n=1e6,1e7", **options)
         for side in ("rows", "lower_bounds"):
-            own = [row for row in getattr(found, side) if row["problem"] == name]
+            own = [row for row in getattr(sweep, side) if row["problem"] == name]
             assert own == [{"problem": name} | row for row in getattr(alone, side)]
-    assert {row["id"] for row in found} == {"theorem-5"}
+    assert {row["id"] for row in sweep} == {"theorem-5"}
+    assert isinstance(sweep, boundcalc.Sweep) and sweep.sweeps[1].rows == alone.rows
 
 
 def test_norms_and_noises_are_varied_beside_two_ranges():
@@ -32,24 +33,24 @@ def test_norms_and_noises_are_varied_beside_two_ranges():
 
 def test_a_parameter_named_norm_is_still_a_parameter():
     problem = boundcalc.problem(n=50, d=200, signal="1: norm", parameters={"norm": 1})
-    found = boundcalc.sweep(problem, "norm=1,2", theorems="none")
-    assert [(row["vary_norm"], row["null_risk"]) for row in found] == [(1, 2), (2, 5)]
+    sweep = boundcalc.sweep(problem, "norm=1,2", theorems="none")
+    assert [(row["vary_norm"], row["null_risk"]) for row in sweep] == [(1, 2), (2, 5)]
 
 
 def test_an_interrupt_keeps_the_points_of_every_problem(monkeypatch):
-    compute, done = study.compute_point, []
+    done = []
 
-    def thrice(task, values):
+    def thrice(problem, **options):
         if len(done) == 3:
             raise KeyboardInterrupt
-        done.append(values)
-        return compute(task, values)
+        done.append(problem)
+        return boundcalc.evaluate(problem, **options)
 
-    monkeypatch.setattr(study, "compute_point", thrice)
-    found = boundcalc.sweep(ISOTROPIC, ["norm=l2,l1,linf", "n=20,30"], theorems="none")
-    assert [(row["norm"], row["n"]) for row in found] == [("l2", 20), ("l2", 30), ("l1", 20)]
-    assert found.interrupted and "after 3 of 6 points" in " ".join(found.render().split())
-    assert "after 3 of 6" in boundcalc.plot(found).get_suptitle()
+    monkeypatch.setattr(tasks, "evaluate", thrice)
+    sweep = boundcalc.sweep(ISOTROPIC, ["norm=l2,l1,linf", "n=20,30"], theorems="none")
+    assert [(row["norm"], row["n"]) for row in sweep] == [("l2", 20), ("l2", 30), ("l1", 20)]
+    assert sweep.interrupted and "after 3 of 6 points" in " ".join(sweep.render().split())
+    assert "after 3 of 6" in boundcalc.plot(sweep).get_suptitle()
 
 
 def test_json_and_csv_say_which_problem_a_row_is_of(cli):
@@ -77,11 +78,10 @@ def test_json_and_csv_say_which_problem_a_row_is_of(cli):
         ("--vary n=9 --columns risk_mean", "needs --simulate"),
         ("--vary n=9 --columns theorem-5 --theorem none", "--theorem leaves out"),
         ("--vary n=9 --digits 0", "from 1 to 15"),
-        ("--vary n=9 --excess", "--excess goes with"),
     ],
 )
 def test_bad_input_is_refused_before_any_point(cli, monkeypatch, tmp_path, command, words):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delattr(study, "compute_point")
+    monkeypatch.delattr(study, "ordered_map")
     run = cli("sweep", *command.split())
     assert run.status == 2 and words in run.err.replace("mean '", "mean ")

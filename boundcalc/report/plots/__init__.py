@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -85,15 +86,20 @@ def plot(
     >>> figure.axes[0].get_xlabel()
     'features'
     """
+    from boundcalc.studies.results import Sweep
+
     results = [result] if isinstance(result, Renderable) else list(result)
+    sweeps = [each for each in results if isinstance(each, Sweep)]
     views = {getattr(each, "view", None) for each in results}
-    are_sweeps = bool(views) and views <= {"sweep", "comparison"}
-    if not are_sweeps and (len(results) != 1 or not views <= {"simulation", "phases", "regions"}):
+    is_other = len(results) == 1 and views <= {"simulation", "phases", "regions"}
+    if not (is_other or 0 < len(sweeps) == len(results)):
         raise InputError(
             "only a sweep, a list of them, a simulation, a phase diagram or regions can be plotted"
         )
-    if not are_sweeps and (curves is not None or overlay or excess or ax is not None):
+    if not sweeps and (curves is not None or overlay or excess or ax is not None):
         raise InputError("only a sweep takes curves, overlay, excess or ax")
+    if ax is not None and size is not None:
+        raise InputError("size does not go with ax, whose figure is your own")
     options = FigureOptions(
         size=None if size is None else parse_size(size),
         legend=legend,
@@ -110,13 +116,17 @@ def plot(
 
     if not isinstance(ax, Axes | None):
         raise WrongCall(f"plot(): ax must be one matplotlib Axes, not {type(ax).__name__}")
-    draw = importlib.import_module(f"{__name__}.{'sweep' if are_sweeps else views.pop()}").draw
+    draw = importlib.import_module(f"{__name__}.{results[0].view}").draw
     with style.applied(options.size) if ax is None else style.LOCK:
-        figure: Figure = (
-            draw(results, curves, excess=excess, axes=ax) if are_sweeps else draw(*results)
-        )
+        if sweeps:  # A sweep needs the limits while it draws, to choose its scale.
+            limits, options = options.ylim or (None, None), replace(options, ylim=None)
+            figure = draw(sweeps, curves, excess=excess, overlay=overlay, limits=limits, axes=ax)
+        else:
+            figure = draw(results[0])
         if ax is None:
             layout.arrange(figure, options)
+        else:
+            layout.arrange_axes(ax, options)
         if path is not None:
             write_whole(path, style.encoded(figure, path.suffix[1:].lower()))
     return figure

@@ -1,260 +1,179 @@
-"""Sweeps as curves on shared axes: a row for each subject, and a column for each value of a second
-range."""
+"""Sweeps as curves: a row of panels for each subject, and a column for each value of a second
+range, unless those are overlaid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from boundcalc.analysis.causes import EMPTINESS
-from boundcalc.errors import InputError
+from boundcalc.analysis.causes import Caveat
 from boundcalc.numerics.numbers import Real
 from boundcalc.report.caveats import caveat
-from boundcalc.report.plots import marks, style
-from boundcalc.report.plots.abscissa import Abscissa, Track
-from boundcalc.report.plots.extent import ceiling, telling
-from boundcalc.report.plots.scales import Scale, value_scale
-from boundcalc.report.plots.series import (
-    PlotOptions,
-    Series,
-    all_series,
-    is_least_squares,
-    setting,
-    subjects,
-)
-from boundcalc.report.precision import excess_of
-from boundcalc.report.prediction import LEAST_SQUARES
+from boundcalc.report.plots import style
+from boundcalc.report.plots.abscissa import Abscissa
+from boundcalc.report.plots.marks import Look, Pen
+from boundcalc.report.plots.names import layer_name, legend_title
+from boundcalc.report.plots.options import Limits
+from boundcalc.report.plots.scales import Scale, limited_scale
+from boundcalc.report.plots.series import CurveChoice, Layer, Series, scale_values
 from boundcalc.report.problem import least_risk_name
-from boundcalc.studies.points import Point
-from boundcalc.studies.results import Sweep
+from boundcalc.studies.columns import APPROXIMATE, FROM_BELOW, LEAST_SQUARES, excess_of
 
-MOST_COLUMNS = 4
-_MARGIN = 0.05  # of the height of a panel, above and below what sets its scale
-
-
-@dataclass(frozen=True)
-class _Layer:
-    """What one sweep draws of one subject. Alone in its plot, it has no `tint`."""
-
-    sweep: Sweep
-    subject: str
-    showing: PlotOptions
-    tint: marks.Look
-
-    @cached_property
-    def points(self) -> list[Point]:
-        return self.sweep.padded_points
-
-    @cached_property
-    def series(self) -> list[Series]:
-        return all_series(self.sweep, self.subject, self.showing)
-
-    @cached_property
-    def references(self) -> dict[str, list[Real | None]]:
-        if self.subject == "norm":
-            return {}
-        if self.showing.excess:
-            return {style.NULL_RISK_LABEL: [excess_of(p.null_risk, p.noise) for p in self.points]}
-        nulls, noises = [p.null_risk for p in self.points], [p.noise for p in self.points]
-        return {style.NULL_RISK_LABEL: nulls, least_risk_name(self.sweep.problem): noises}
-
-    @property
-    def name(self) -> str:
-        """The legend's other entries cannot say whose trials are approximate."""
-        is_rough = any(point.simulated and point.simulated.approximation for point in self.points)
-        is_drawn = not self.showing.curves.isdisjoint({"mean", "quantile"})
-        return style.problem_label(self.sweep) + " (approximate trials)" * (is_rough and is_drawn)
-
-    @property
-    def telling(self) -> list[Real]:
-        nulls = self.references.get(style.NULL_RISK_LABEL, [None] * len(self.points))
-        references = [value for values in self.references.values() for value in values if value]
-        return telling(self.series, self.points, self.subject, nulls) + references
+_MARGIN = 0.05  # of a panel's height, above and below the values that set its scale
+_SHADES: dict[str | Caveat, Look] = {
+    LEAST_SQUARES: {"facecolor": "0.5", "alpha": 0.13},
+    Caveat.MAY_BE_EMPTY: {"facecolor": "none", "edgecolor": "0.7", "hatch": "////"},
+    Caveat.EMPTY: {"facecolor": "none", "edgecolor": "0.7", "hatch": "\\\\\\\\"},
+}
 
 
-def _references(
-    axes: Axes, layers: Sequence[_Layer], tracks: Sequence[Track], scale: Scale
-) -> list[Artist]:
-    """σ² and the null risk. Where the problems differ in one, it has each one's colour."""
-    keys: list[Artist] = []
-    for label in dict.fromkeys(label for layer in layers for label in layer.references):
-        look: dict[str, Any] = (
-            style.NULL_RISK if label == style.NULL_RISK_LABEL else style.NOISE
-        ) | {"label": label}
-        values = [
-            [
-                layer.references[label][at] if label in layer.references else None
-                for at in track.places
-            ]
-            for layer, track in zip(layers, tracks, strict=True)
+def references(layer: Layer, subject: str, excess: bool) -> dict[str, list[Real | None]]:
+    """The risk of w = 0 and σ², by their labels."""
+    nulls, noises = [p.null_risk for p in layer.points], [p.noise for p in layer.points]
+    if subject == "norm":
+        return {style.NULL_RISK_LABEL: [None] * len(nulls)}
+    if excess:
+        return {style.NULL_RISK_LABEL: list(map(excess_of, nulls, noises))}
+    return {style.NULL_RISK_LABEL: nulls, least_risk_name(layer.variant.problem): noises}
+
+
+class _PanelRow:
+    """The panels of one subject, which share their scale and their legend."""
+
+    def __init__(self, layers: Sequence[Layer], subject: str, choice: CurveChoice) -> None:
+        self.layers, self.subject, self.choice = layers, subject, choice
+        self.series = [choice.series(layer, subject) for layer in layers]
+        self.references = [references(layer, subject, choice.excess) for layer in layers]
+        self.names = [layer_name(layer, layers) if layer.labels else "" for layer in layers]
+        colors = list(dict.fromkeys(self.names))
+        self.tints = [style.problem_look(colors.index(n)) if colors[1:] else {} for n in self.names]
+
+    def set_scale(self, axes: Axes, limits: Limits) -> Scale:
+        values = []
+        for layer, series, known in zip(self.layers, self.series, self.references, strict=True):
+            values += scale_values(series, layer.points, known[style.NULL_RISK_LABEL])
+            values += [value for own in known.values() for value in own if value]
+        is_excess = self.choice.excess and self.subject != "norm"
+        scale, ends = limited_scale(values, limits, logarithmic=is_excess)
+        scale.apply(axes, "y", self.choice.axis_label(self.layers[0], self.subject))
+        if ends is None:
+            axes.set_yticks([])
+            return scale
+        spread = axes.yaxis.get_transform()
+        low, high = spread.transform(np.array(ends)).ravel()
+        margin = _MARGIN * (high - low or abs(high) or 1)
+        wider = spread.inverted().transform(np.array([low - margin, high + margin])).ravel()
+        axes.set_ylim(*(wider[j] if limits[j] is None else ends[j] for j in (0, 1)))
+        scale.refine_ticks(axes.yaxis)
+        return scale
+
+    def _for(self, words: str, indices: Sequence[int]) -> str:
+        """Says whom the words are about, unless that is everyone."""
+        names = dict.fromkeys(self.names[j] for j in indices)
+        return words if names.keys() == set(self.names) else f"{words}, for {' and '.join(names)}"
+
+    def _references(self, pens: Sequence[Pen]) -> list[Artist]:
+        """Where the problems differ in one of these, it has each one's colour."""
+        keys: list[Artist] = []
+        for j, pen in enumerate(pens):
+            for label, values in self.references[j].items():
+                look = style.NULL_RISK if label == style.NULL_RISK_LABEL else style.NOISE
+                peers = [k for k, other in enumerate(pens) if other.axes is pen.axes]
+                distinct = {tuple(dict.fromkeys(self.references[k].get(label, ()))) for k in peers}
+                heights = pen.scale.places(values)
+                if not np.isfinite(heights).any() or (len(distinct) == 1 and j != peers[0]):
+                    continue
+                own: Look = look | {"label": label, "zorder": 1.5}
+                own |= {"color": pen.tint["color"]} if len(distinct) > 1 and pen.tint else {}
+                if len(set(values) - {None}) == 1:
+                    pen.axes.axhline(np.nanmax(heights), **own)
+                else:
+                    pen.axes.plot(pen.x, heights, **own)
+                keys.append(Line2D([], [], label=label, **look))
+        return keys
+
+    def _shades(self, pens: Sequence[Pen]) -> list[Artist]:
+        """Shades where a number is not what it seems, once for the layers that agree."""
+        shades: dict[tuple[object, ...], tuple[str | Caveat, list[bool], list[int]]] = {}
+        for j, (pen, series) in enumerate(zip(pens, self.series, strict=True)):
+            for note in _SHADES:
+                where = list(map(any, zip(*(each.noted(note) for each in series), strict=True)))
+                if any(where):
+                    key = note, pen.axes, *pen.x[where]
+                    shades.setdefault(key, (note, where, []))[2].append(j)
+        keys = []
+        for note, where, indices in shades.values():
+            problem, look = self.layers[indices[0]].variant.problem, _SHADES[note]
+            label = note if isinstance(note, str) else caveat(note, problem)
+            if len({key[2:] for key in shades if key[:2] == (note, pens[indices[0]].axes)}) > 1:
+                label = self._for(label, indices)
+                look = look | {"edgecolor": self.tints[indices[0]].get("color"), "hatch": ".."}
+            keys += pens[indices[0]].shade(where, label, look)
+        return keys
+
+    def _remarks(self, scale: Scale, top: float) -> list[Artist]:
+        """Names what was asked for and cannot be seen, and the trials that are not exact."""
+        remarks: dict[str, list[int]] = {}
+        for j, series in enumerate(self.series):
+            for each in series:
+                for words in _remarks_on(each, self.choice, scale, top):
+                    remarks.setdefault(words, []).append(j)
+        return [style.remark(self._for(words, indices)) for words, indices in remarks.items()]
+
+    def draw(self, pens: Sequence[Pen]) -> list[Artist]:
+        """Gives the entries of the legend."""
+        has_points = "mean" in self.choice.curves
+        keys: list[Artist] = [
+            Line2D([], [], label=name, markersize=3 * has_points, **tint)
+            for name, tint in zip(self.names, self.tints, strict=True)
+            if tint
         ]
-        is_shared = (
-            all(own == values[0] for own in values)
-            or len({v for own in values for v in own} - {None}) == 1
-        )
-        for layer, track, own in zip(layers, tracks, values, strict=True):
-            heights = scale.places(own)
-            if not np.isfinite(heights).any():
-                continue
-            drawn: dict[str, Any] = (
-                look | {"zorder": 1.5} | ({} if is_shared else {"color": layer.tint["color"]})
-            )
-            if len(set(own) - {None}) == 1:
-                axes.axhline(np.nanmax(heights), **drawn)
-            else:
-                axes.plot(track.x, heights, **drawn)
-            keys.append(Line2D([], [], **look))
-            if is_shared:
-                break
-    return keys
+        notes = []
+        for pen, series in zip(pens, self.series, strict=True):
+            edges = [each for each in series if each.column.curve == "band"]
+            keys += pen.band(edges, outlined="bounds" not in self.choice.curves)
+            for each in (each for each in series if each.column.curve != "band"):
+                keys += pen.draw(each)
+                notes += pen.notes(each)
+        keys += notes + self._references(pens) + self._shades(pens)
+        return keys + self._remarks(pens[0].scale, pens[0].axes.get_ylim()[1])
 
 
-def _caveats(axes: Axes, layers: Sequence[_Layer], tracks: Sequence[Track]) -> list[Artist]:
-    """Shades where a number is not what it seems, and says for whom unless that is for all."""
-    looks: dict[str, dict[str, Any]] = {LEAST_SQUARES: {"color": "0.5", "alpha": 0.16}}
-    found: dict[str, list[list[bool]]] = {}
-    for layer, track in zip(layers, tracks, strict=True):
-        points = [layer.points[place] for place in track.places]
-        if layer.subject != "worst-risk":
-            found.setdefault(LEAST_SQUARES, []).append(list(map(is_least_squares, points)))
-            continue
-        seen = [{which for row in p.entries.values() for which in row.caveats} for p in points]
-        for which, hatch in zip(EMPTINESS, ("////", "\\\\\\\\"), strict=True):
-            label = caveat(which, layers[0].sweep.problem)
-            looks[label] = {"facecolor": "none", "edgecolor": "0.7", "hatch": hatch}
-            found.setdefault(label, []).append([which in own for own in seen])
-    keys = []
-    for label, places in found.items():
-        if len({tuple(track.x[where]) for track, where in zip(tracks, places, strict=True)}) == 1:
-            keys += marks.shade(axes, tracks[0].x, places[0], label, **looks[label])
-            continue
-        for layer, track, where in zip(layers, tracks, places, strict=True):
-            own = f"{label},\nfor {style.problem_label(layer.sweep)}"
-            look = looks[label] | {"edgecolor": layer.tint["color"], "alpha": 0.4}
-            look = {"facecolor": "none", "hatch": ".."} | {k: look[k] for k in look if k != "color"}
-            keys += marks.shade(axes, track.x, where, own, **look)
-    return keys
-
-
-def _drawn(axes: Axes, layer: _Layer, track: Track, scale: Scale) -> list[tuple[int, Artist]]:
-    """Draws the layer, and gives its entries in the legend, each with its rank there."""
-    found = [whole.at(track.places) for whole in layer.series]
-    bounded = {s.theorem_id for s in layer.series if s.is_bound and not s.is_empty}
-    entries: list[tuple[int, Artist]] = []
-    if edges := [series for series in found if series.kind in ("upper", "lower")]:
-        is_bare = "bounds" not in layer.showing.curves
-        keys = marks.band(axes, track.x, edges[0], edges[1], scale, layer.tint, edges=is_bare)
-        entries += [(0, key) for key in keys]
-    for series in (series for series in found if series not in edges):
-        rank = 2 if series.theorem_id is None else series.kind == "leading"
-        if not series.is_empty:
-            named = series.theorem_id in bounded
-            entries.append(
-                (rank, marks.curve(axes, track.x, series, scale, layer.tint, named=named))
-            )
-        entries += [(3, key) for key in marks.qualified(axes, track.x, series, scale, layer.tint)]
-    return entries
-
-
-def _listed(heading: str, names: Sequence[str]) -> list[Artist]:
-    lines = [", ".join(names[start : start + 2]) for start in range(0, len(names), 2)]
-    return [style.remark(f"{heading}\n" + ",\n".join(lines))] if names else []
-
-
-def _unseen(layers: Sequence[_Layer], scale: Scale, top: float) -> list[Artist]:
-    """Names the bounds that have no curve, and those that lie wholly above the panel."""
-    absent, above = [], []
-    for layer in layers:
-        has_results = "bounds" in layer.showing.curves
-        for series in layer.series:
-            if not series.is_bound or not (
-                series.theorem_id or (series.kind == "upper" and not has_results)
-            ):
-                continue
-            parts = [series.theorem_id, style.problem_label(layer.sweep)]
-            name = " for ".join(filter(None, parts)) or "any result"
-            values = [value for value in series.values if value is not None]
-            absent += [name] * (not values)
-            above += [name] * bool(values and scale.place(min(values)) > top)
-    return _listed("no bound anywhere from", absent) + _listed("off the scale, above:", above)
-
-
-def _limits(axes: Axes, layers: Sequence[_Layer], showing: PlotOptions) -> tuple[Scale, float]:
-    """Sets the scale of the panel. Gives it, and the place of the panel's top."""
-    values = [value for layer in layers for value in layer.telling]
-    if top := ceiling([series for layer in layers for series in layer.series]):
-        values = [min(value, top) for value in values]
-    scale = value_scale(values, logarithmic=showing.less_noise(layers[0].subject))
-    scale.apply(axes, "y", showing.label(layers[0].sweep, layers[0].subject))
-    places = scale.places(values)
-    if not np.isfinite(places).any():
-        axes.set_yticks([])
-        return scale, np.inf
-    spread = axes.yaxis.get_transform()
-    low, high = spread.transform(np.array([np.nanmin(places), np.nanmax(places)])).ravel()
-    if low == high:
-        return scale, np.inf
-    ends = np.array([low, high]) + np.array([-1, 1]) * _MARGIN * (high - low)
-    bottom, summit = spread.inverted().transform(ends).ravel()
-    axes.set_ylim(bottom, summit)
-    return scale, summit
-
-
-def _row(row: Sequence[Axes], layers: Sequence[_Layer], abscissa: Abscissa) -> list[Artist]:
-    """Gives the entries of its legend."""
-    scale, top = _limits(row[0], layers, layers[0].showing)
-    entries: list[tuple[int, Artist]] = []
-    for axes, tracks in zip(row, zip(*abscissa.tracks, strict=True), strict=True):
-        for layer, track in zip(layers, tracks, strict=True):
-            entries += _drawn(axes, layer, track, scale)
-        entries += [(4, key) for key in _references(axes, layers, tracks, scale)]
-        entries += [(5, key) for key in _caveats(axes, layers, tracks)]
-    scale.refine_ticks(row[0].yaxis)
-    look: dict[str, Any] = {"linewidth": 1.6, "markersize": 5}
-    look |= {} if "mean" in layers[0].showing.curves else {"marker": ""}
-    names = [
-        Line2D([], [], label=layer.name, **dict(layer.tint) | look)
-        for layer in layers
-        if layer.tint
-    ]
-    return [
-        *names,
-        *(key for _, key in sorted(entries, key=lambda entry: entry[0])),
-        *_unseen(layers, scale, top),
-    ]
-
-
-def draw(sweeps: Sequence[Sweep], showing: PlotOptions, given: Axes | None = None) -> Figure:
-    """On `given` axes there is room only for the first subject."""
-    abscissa = Abscissa(sweeps, logarithmic=showing.excess)
-    rows = list(dict.fromkeys(name for sweep in sweeps for name in subjects(sweep, showing)))
-    columns = max(1, len(abscissa.titles))
-    if columns > MOST_COLUMNS:
-        raise InputError(
-            f"to be drawn as curves, a grid needs a range of at most {MOST_COLUMNS} values"
-        )
-    if given is None:
-        height = 0.8 + 2.3 * len(rows) + 0.3 * (len(rows) == 1)
-        figure = style.new_figure(height=height, width=max(style.WIDTH, 2.9 + 1.9 * columns))
-        panels = figure.subplots(len(rows), columns, sharex=True, sharey="row", squeeze=False)
-    elif columns > 1:
-        raise InputError("a grid needs several panels, so it cannot be drawn on one ax")
+def _remarks_on(series: Series, choice: CurveChoice, scale: Scale, top: float) -> list[str]:
+    column, values = series.column, [value for value in series.values if value is not None]
+    is_expected = column.side == 1 or column.result if column.side else choice.is_named
+    if not is_expected or (column.curve == "band" and "bounds" in choice.curves):
+        words = []
+    elif not values:
+        words = [f"{series.label}: none here"] * (column.curve != "leading")
     else:
-        figure, panels = given.figure.figure, np.array([[given]])
+        words = [f"{series.label}: off the scale"] * bool(scale.place(min(values)) > top)
+    return words + [note for note in (APPROXIMATE, FROM_BELOW) if any(series.noted(note))]
+
+
+def draw(
+    panels: Sequence[Sequence[Axes]],
+    layers: Sequence[Layer],
+    abscissa: Abscissa,
+    choice: CurveChoice,
+    limits: Limits,
+) -> None:
+    """`limits` are those of the first row of panels."""
+    layers, is_narrow = [abscissa.ordered(layer) for layer in layers], len(panels[0]) > 1
     for axes in panels[-1]:
-        abscissa.label(axes)
-    tints = [style.problem_look(place) if sweeps[1:] else {} for place in range(len(sweeps))]
-    for row, subject in zip(panels, rows, strict=False):
-        layers = [_Layer(a, subject, showing, b) for a, b in zip(sweeps, tints, strict=True)]
-        keys = _row(row, layers, abscissa)
-        style.legend_beside(row[-1], keys, setting(sweeps, showing) or None, inside=bool(given))
-    abscissa.fit(panels[0, 0])
-    for axes, title in zip(panels[0], abscissa.titles, strict=False):
-        axes.set_title(title)
-    return figure
+        abscissa.label(axes, is_narrow=is_narrow)
+    for place, (axes_row, subject) in enumerate(zip(panels, choice.subjects, strict=False)):
+        row = _PanelRow(layers, subject, choice)
+        scale = row.set_scale(axes_row[0], (None, None) if place else limits)
+        pens = [
+            Pen(axes_row[layer.panel], abscissa.places(layer), scale, tint)
+            for layer, tint in zip(layers, row.tints, strict=True)
+        ]
+        columns = [each.column for series in row.series for each in series if not each.is_empty]
+        with_delta = any(column.side or column.curve == "quantile" for column in columns)
+        style.legend_beside(
+            axes_row[-1], row.draw(pens), legend_title(layers, with_delta=with_delta)
+        )
+    abscissa.fit(panels[0][0], layers, is_narrow=is_narrow)

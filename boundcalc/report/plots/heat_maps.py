@@ -1,169 +1,101 @@
 """A grid as heat maps: a panel for each series, and one scale of colours for each subject."""
 
-import dataclasses
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PatchCollection
 from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch
 
 from boundcalc.analysis.causes import Caveat
-from boundcalc.report.caveats import caveat
 from boundcalc.report.plots import style
-from boundcalc.report.plots.extent import ceiling
-from boundcalc.report.plots.scales import Scale, label_cells, value_scale
-from boundcalc.report.plots.series import (
-    MARKERS,
-    PlotOptions,
-    Series,
-    all_series,
-    is_least_squares,
-    setting,
-    subjects,
-)
-from boundcalc.report.prediction import LEAST_SQUARES
-from boundcalc.studies.results import Sweep
+from boundcalc.report.plots.curves import references
+from boundcalc.report.plots.marks import NOTE_MARKERS, Look, marked
+from boundcalc.report.plots.names import legend_title
+from boundcalc.report.plots.options import Limits
+from boundcalc.report.plots.scales import label_cells, limited_scale
+from boundcalc.report.plots.series import CurveChoice, Layer, Series, scale_values
+from boundcalc.report.sweep_table import worded
+from boundcalc.studies.columns import APPROXIMATE, FROM_BELOW, LEAST_SQUARES
 
 _COLUMNS = 4
 _TITLE_WIDTH = 26  # characters
-_COLORS = "viridis"
-_HATCHED: dict[str, Any] = {"edgecolor": "white", "hatch": "////"}
-_CROSS: dict[str, Any] = {"linestyle": "none", "marker": "x", "color": style.VERMILION}
+_MARKERS: dict[str | Caveat, str] = {
+    **{LEAST_SQUARES: "s", APPROXIMATE: "P", FROM_BELOW: "v"},
+    **{Caveat.MAY_BE_EMPTY: "o", Caveat.EMPTY: "*", Caveat.NO_BETTER_THAN_ZERO: "X"},
+}
 
 
-def _colors(scale: Scale, panels: Sequence[Series]) -> Normalize | None:
-    places = scale.places(value for series in panels for value in series.values)
-    if np.isnan(places).all():
-        return None
-    low, high = np.nanmin(places), np.nanmax(places)
-    high = np.fmin(high, scale.place(ceiling(panels)))
-    if scale.kind == "symlog":
-        return SymLogNorm(scale.least, vmin=low, vmax=high)
-    return (LogNorm if scale.kind == "log" else Normalize)(low, high)
-
-
-def _marks(
-    axes: Axes, sweep: Sweep, series: Series, subject: str, showing: PlotOptions
-) -> list[Artist]:
+def _marks(axes: Axes, layer: Layer, series: Series) -> list[Artist]:
     """Marks the cells whose number is of less use than it seems, and gives the legend's entries."""
-    height = len(sweep.ranges[1].values)
-    cells = [
-        (divmod(place, height), point, value)
-        for place, (point, value) in enumerate(zip(sweep.padded_points, series.values, strict=True))
-        if value is not None
+    marks = [(note, NOTE_MARKERS[note], where) for note, where in marked(series).items()]
+    marks += [
+        (worded(note, layer.sweep, layer.points[0]), marker, series.noted(note))
+        for note, marker in _MARKERS.items()
     ]
-    entries: list[Artist] = []
-    if len(cells) < len(series.values):
-        entries.append(Patch(color=style.PALE, label="no value"))
-    if series.kind in ("upper", "lower"):
-        label, caveats = "", []
-    elif name := series.theorem_id:
-        label = caveat(Caveat.MAY_BE_EMPTY, sweep.problem)
-        caveats = [place for place, point, _ in cells if point[name].may_be_empty]
-    else:
-        label = LEAST_SQUARES
-        caveats = [place for place, point, _ in cells if is_least_squares(point)]
-        caveats *= series.kind != "tuned"  # a penalised fit needs no interpolator
-    if caveats:
-        squares = [Rectangle((x - 0.5, y - 0.5), 1, 1) for x, y in caveats]
-        axes.add_collection(
-            PatchCollection(squares, facecolor="none", lw=0, label=label, **_HATCHED)
-        )
-        entries.append(Patch(label=label, facecolor="0.4", **_HATCHED))
-    useless = [
-        place
-        for place, p, value in cells
-        if p.null_risk and p.null_risk - showing.excess * p.noise <= value < math.inf
-    ]
-    size = min(3, 50 / max(len(found.values) for found in sweep.ranges))
-    for label in filter(series.marks.__contains__, MARKERS):
-        marked = [divmod(j, height) for j, mark in enumerate(series.marks) if mark == label]
-        look: dict[str, Any] = {
-            "color": "black",
-            "mfc": "white",
-            "markersize": 1.5 * size,
-            "mew": size / 5,
-        }
-        entries += axes.plot(*np.transpose(marked), MARKERS[label], label=label, **look)
-    if useless and subject != "norm":
-        label = "no better than w = 0"
-        axes.plot(*np.transpose(useless), markersize=size, mew=size / 4, label=label, **_CROSS)
-        entries.append(Line2D([], [], markersize=4, label=label, **_CROSS))
-    return entries
-
-
-def _title(series: Series) -> str:
-    suffix = ":\nleading term (no guarantee)" if series.kind == "leading" else ""
-    lines = series.label.removesuffix(" ± 2 s.e.").split("\n")
-    return "\n".join(textwrap.fill(line, _TITLE_WIDTH) for line in lines) + suffix
+    size = min(4, 70 / max(len(each.values) for each in layer.variant.ranges))
+    look: Look = {"color": "black", "mfc": "white", "markersize": size, "mew": size / 8}
+    places = np.array([point.place for point in layer.points])
+    keys: list[Artist] = [Patch(color=style.PALE, label="no value")] * (None in series.values)
+    for label, marker, where in marks:
+        keys += axes.plot(*places[where].T, marker, label=label, **look) if any(where) else []
+    return keys
 
 
 def _block(
-    block: SubFigure, sweep: Sweep, subject: str, panels: Sequence[Series], showing: PlotOptions
+    block: SubFigure, layer: Layer, panels: Sequence[Series], choice: CurveChoice, limits: Limits
 ) -> list[Artist]:
-    scale = value_scale(value for series in panels for value in series.values)
-    colors = _colors(scale, panels)
-    shape = [len(found.values) for found in sweep.ranges]
+    subject, ranges = panels[0].column.on or "", layer.variant.ranges
+    nulls = references(layer, subject, choice.excess)[style.NULL_RISK_LABEL]
+    scale, ends = limited_scale(scale_values(panels, layer.points, nulls), limits)
+    low, high = ends or (0, 1)
+    colors = (LogNorm if scale.kind == "log" else Normalize)(low, high)
+    if scale.kind == "symlog":
+        colors = SymLogNorm(scale.least, vmin=low, vmax=high)
     columns = min(len(panels), _COLUMNS)
-    grid = block.subplots(math.ceil(len(panels) / columns), columns, squeeze=False).ravel()
-    entries = []
-    for place, (axes, series) in enumerate(zip(grid, panels, strict=False)):
-        edges = [np.arange(size + 1) - 0.5 for size in shape]
-        cells = scale.places(series.values).reshape(shape).T
-        axes.pcolormesh(*edges, cells, norm=colors, cmap=_COLORS, label=series.label)
-        axes.set(title=_title(series), facecolor=style.PALE)
+    grid, keys = [], []
+    for place, series in enumerate(panels):
+        grid.append(axes := block.add_subplot(math.ceil(len(panels) / columns), columns, place + 1))
+        cells = np.full([len(each.values) for each in ranges], np.nan)
+        cells[tuple(np.transpose([p.place for p in layer.points]))] = scale.places(series.values)
+        edges = [np.arange(size + 1) - 0.5 for size in cells.shape]
+        axes.pcolormesh(*edges, cells.T, norm=colors, label=series.label)
+        axes.set(title=textwrap.fill(series.label, _TITLE_WIDTH), facecolor=style.PALE)
         axes.spines[:].set_visible(False)
-        label_cells(axes.xaxis, sweep.ranges[0], most=6)
-        label_cells(axes.yaxis, sweep.ranges[1], most=6)
+        label_cells(axes.xaxis, ranges[0], most=6)
+        label_cells(axes.yaxis, ranges[1], most=6)
         if place % columns:
             axes.set(ylabel="", yticklabels=[])
-        entries += _marks(axes, sweep, series, subject, showing)
-    for axes in grid[len(panels) :]:
-        axes.remove()
-    label = showing.label(sweep, subject)
-    if colors is None:
-        block.suptitle(label, fontsize="medium")
-    else:
-        used = list(grid[: len(panels)])
-        block.colorbar(
-            ScalarMappable(colors, _COLORS),
-            ax=used,
-            label=scale.label(label),
-            extend="max" if ceiling(panels) else "neither",
-        )
-    return entries
+        keys += _marks(axes, layer, series)
+    if ends:
+        places = scale.places(value for series in panels for value in series.values)
+        extend = ["neither", "min", "max", "both"][any(places < low) + 2 * any(places > high)]
+        label = scale.label(choice.axis_label(layer, subject))
+        block.colorbar(ScalarMappable(colors), ax=grid, label=label, extend=extend)
+    return keys
 
 
-def draw(sweep: Sweep, showing: PlotOptions) -> Figure:
-    """The first range runs across. The bounds displace the band's edges and the leading terms."""
-    if "bounds" in showing.curves:
-        showing = dataclasses.replace(showing, curves=showing.curves - {"band", "leading"})
-    blocks = {}
-    for subject in subjects(sweep, showing):
-        found = all_series(sweep, subject, showing)
-        blocks[subject] = [s for s in found if s.is_bound or not s.is_empty] or found[:1]
-    rows = [math.ceil(len(panels) / _COLUMNS) for panels in blocks.values()]
-    columns = min(_COLUMNS, max(map(len, blocks.values())))
-    figure = style.new_figure(height=0.6 + 2.2 * sum(rows), width=max(5.5, 1.4 + 1.85 * columns))
+def draw(layer: Layer, choice: CurveChoice, limits: Limits) -> Figure:
+    """The first range runs across. `limits` are those of the first subject's colours."""
+    blocks: list[list[Series]] = []
+    for subject in choice.subjects:
+        series = choice.series(layer, subject)
+        kept = [s for s in series if s.column.curve != "band" or "bounds" not in choice.curves]
+        blocks += filter(None, [[s for s in kept if s.column.side or not s.is_empty] or kept[:1]])
+    rows = [math.ceil(len(panels) / _COLUMNS) for panels in blocks]
+    columns = min(_COLUMNS, max(map(len, blocks)))
+    figure = style.new_figure(height=0.2 + 2.2 * sum(rows), width=max(5.5, 1.4 + 1.85 * columns))
     parts = figure.subfigures(len(rows), height_ratios=rows, squeeze=False).ravel()
-    entries = {
-        entry.get_label(): entry
-        for part, (subject, panels) in zip(parts, blocks.items(), strict=True)
-        for entry in _block(part, sweep, subject, panels, showing)
+    keys = {
+        key.get_label(): key
+        for place, (part, panels) in enumerate(zip(parts, blocks, strict=True))
+        for key in _block(part, layer, panels, choice, (None, None) if place else limits)
     }
-    figure.legend(
-        handles=entries.values(),
-        title=setting([sweep], showing),
-        loc="outside lower center",
-        ncols=3,
-    )
+    title = legend_title([layer], with_delta=bool(layer.sweep.ids))
+    figure.legend(handles=keys.values(), title=title, loc="outside right upper")
     return figure

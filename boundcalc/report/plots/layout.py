@@ -1,6 +1,7 @@
 """Applies the user's options to a figure that is already drawn, and places its legend."""
 
 import textwrap
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -45,7 +46,7 @@ def relabel(panels: list[Axes], options: FigureOptions) -> None:
                 raise InputError("--ylim needs a vertical axis of numbers, and this one has cells")
             axes.set_ylim(*options.ylim)
     if options.title:  # The notice of a run that was cut short stays, under the user's title.
-        if isinstance(figure := panels[0].figure, style.ResultFigure):
+        if isinstance(figure := panels[0].figure.figure, style.ResultFigure):
             figure.suptitle(f"{_label(options.title)}\n{figure.get_suptitle()}".strip(), wrap=True)
         else:
             panels[0].set_title(f"{_label(options.title)}\n{panels[0].get_title()}".strip())
@@ -95,3 +96,17 @@ def arrange(figure: Figure, options: FigureOptions) -> None:
         height = _legend_below(figure, *_merged(legends)).get_window_extent().height / figure.dpi
         if not options.size:
             figure.set_figheight(figure.get_figheight() + height)
+
+
+def arrange_axes(axes: Axes, options: FigureOptions) -> None:
+    """In someone else's figure the room outside may be taken, so the legend goes inside."""
+    relabel([axes], options)
+    if options.legend == "right" or (legend := axes.get_legend()) is None:
+        return
+    entries, title = _merged([legend])
+    legend.remove()
+    look: dict[str, Any] = {"title": title, "fontsize": "x-small", "title_fontsize": "x-small"}
+    if options.legend == "below":
+        look |= {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
+    if options.legend != "none":
+        axes.legend(entries.values(), entries, **look)

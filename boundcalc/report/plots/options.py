@@ -9,6 +9,7 @@ from typing import TypeAlias
 from boundcalc.errors import InputError, did_you_mean
 
 Pair: TypeAlias = str | Iterable[float | None]
+Limits: TypeAlias = tuple[float | None, float | None]
 LEGENDS = ("right", "below", "none")
 _LEAST_INCHES, _MOST_INCHES = 1.5, 40
 
@@ -29,7 +30,7 @@ def parse_size(size: Pair) -> tuple[float, float]:
     raise InputError(f"each side of --size must be from {_LEAST_INCHES} to {_MOST_INCHES} inches")
 
 
-def parse_limits(ylim: Pair) -> tuple[float | None, float | None]:
+def parse_limits(ylim: Pair) -> Limits:
     low, high = _two_numbers(ylim, "[,:]", "--ylim takes two numbers, as in 0,3")
     ends = [end for end in (low, high) if end is not None]
     if not all(map(math.isfinite, ends)) or ends != sorted(set(ends)):
@@ -46,7 +47,7 @@ class FigureOptions:
     title: str | None = None
     xlabel: str | None = None
     ylabel: str | None = None
-    ylim: tuple[float | None, float | None] | None = None
+    ylim: Limits | None = None
 
     def __post_init__(self) -> None:
         if self.legend not in (None, *LEGENDS):

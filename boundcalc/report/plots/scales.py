@@ -13,7 +13,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from boundcalc.numerics.numbers import Floats, Real, log_float
 from boundcalc.report.notation import short_values
-from boundcalc.report.plots.style import literal, symbol
+from boundcalc.report.plots.options import Limits
+from boundcalc.report.plots.style import axis_name, literal
 from boundcalc.studies.ranges import Range
 
 _LINEAR_SPAN = 12  # the largest ratio of two values on a linear axis
@@ -99,22 +100,30 @@ def spread_scale(numbers: Iterable[Real], *, logarithmic: bool = False) -> Scale
     return _fitting(values, logarithmic=logarithmic)
 
 
-def range_scale(found: Range) -> Scale | None:
-    """None if the values are not all numbers."""
-    return None if any(value is None for value in found.numbers) else spread_scale(found.numbers)
+def limited_scale(
+    values: Iterable[Real], limits: Limits, *, logarithmic: bool = False
+) -> tuple[Scale, tuple[float, float] | None]:
+    """The scale for the values within the user's limits, and the places of its ends, if any."""
+    low, high = limits
+    kept = [v for v in values if (low is None or v >= low) and (high is None or v <= high)]
+    kept += [end for end in limits if end is not None]
+    has_zero = any(end is not None and end <= 0 for end in limits)
+    scale = Scale("linear") if has_zero else value_scale(kept, logarithmic=logarithmic)
+    places = [place for place in scale.places(kept) if np.isfinite(place)]
+    return scale, (min(places), max(places)) if places else None
 
 
-def value_labels(found: Range) -> list[str]:
-    longest = 7 if any("/" in value.text for value in found.values) else 4
-    return [literal(value.text) for value in short_values(found, longest=longest, digits=3)]
+def value_labels(varied: Range) -> list[str]:
+    longest = 7 if any("/" in value.text for value in varied.values) else 4
+    return [literal(value.text) for value in short_values(varied, longest=longest, digits=3)]
 
 
-def _decades(found: Range, most: int) -> dict[float, str]:
+def _decades(varied: Range, most: int) -> dict[float, str]:
     """Where the powers of ten fall among the cells of a long logarithmic range, if it is one."""
-    scale = range_scale(found)
-    if len(found.values) <= most or scale is None or scale.kind != "log":
+    numbers = [number for number in varied.numbers if number is not None]
+    if not most < len(numbers) == len(varied.values) or spread_scale(numbers).kind != "log":
         return {}
-    sizes = np.log10(scale.places(found.numbers))
+    sizes = np.log10(np.array(numbers, dtype=float))
     powers = range(math.ceil(sizes[0] - 1e-9), math.floor(sizes[-1] + 1e-9) + 1)
     if len(powers) < 3 or np.any(np.diff(sizes) <= 0):
         return {}
@@ -122,13 +131,13 @@ def _decades(found: Range, most: int) -> dict[float, str]:
     return {float(np.interp(k, sizes, cells)): f"$10^{{{k}}}$" for k in powers[::step]}
 
 
-def label_cells(axis: Axis, found: Range, *, most: int) -> None:
+def label_cells(axis: Axis, varied: Range, *, most: int) -> None:
     """Names the positions 0, 1, 2… after the range's values, with at most so many ticks."""
-    axis.set_label_text(symbol(found.name))
-    if decades := _decades(found, most):
+    axis.set_label_text(axis_name(varied.name))
+    if decades := _decades(varied, most):
         axis.set_ticks(list(decades), decades.values())
         return
-    labels = value_labels(found)
+    labels = value_labels(varied)
     places = range(0, len(labels), math.ceil(len(labels) / most))
     axis.set_ticks(places, [labels[place] for place in places])
     if axis.axis_name == "x" and len(places) * max(len(labels[p]) + 1 for p in places) > 3.5 * most:  # type: ignore[attr-defined]

@@ -1,258 +1,168 @@
-"""The numbers of a sweep, sorted into the series that curves and heat maps draw."""
+"""The columns of a sweep as the series that curves and heat maps draw."""
 
-import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from boundcalc.analysis.prediction import Predicted
-from boundcalc.analysis.results import Outcome
-from boundcalc.numerics.numbers import Real, as_float
-from boundcalc.report.caveats import is_misleading
+from boundcalc.errors import InputError, did_you_mean
+from boundcalc.numerics.numbers import Real
+from boundcalc.report.caveats import set_word
 from boundcalc.report.plots import style
-from boundcalc.report.plots.choice import PREDICTED, UNMET
-from boundcalc.report.precision import excess_of
-from boundcalc.report.prediction import RECOVERY, ROUGH, qualifiers, tuned_name
-from boundcalc.report.sweep import subject_text
-from boundcalc.studies.estimates import Estimate
+from boundcalc.report.sweep_table import heading, usual_subjects
+from boundcalc.studies.columns import (
+    COLUMNS,
+    NO_MEAN,
+    NumberKind,
+    Reading,
+    SweepColumn,
+    result_column,
+)
 from boundcalc.studies.points import Point
 from boundcalc.studies.results import Sweep
+from boundcalc.studies.variants import Variant
 from boundcalc.theorems import catalog
 
-Kind = Literal[
-    "guarantee",
-    "what-if",
-    "leading",
-    "upper",
-    "lower",
-    "predicted",
-    "tuned",
-    "mean",
-    "quantile",
-    "held-out",
-    "plug-in",
-]
-Interval = tuple[float, float] | None
-_SAME = 1e-3  # Curves within this relative distance would hide each other.
-_PLUG_IN = "mean ‖ŵ‖₂² Tr Σ/n"
-INFINITE, FAILING = "infinite", "its hypotheses fail"
-MARKERS = {INFINITE: "^", FAILING: "x", ROUGH: "d", RECOVERY: "h"}
+_OF_RESULTS = {"bounds", "leading"}
+_VACUOUS = 3  # times the truth, for a bound that is no better than w = 0
+_SOARING, _SLACK = 100, 10  # times above and below the truth, for any bound
+_ROUNDING = 1e-10  # of the null risk, which a solver may leave of an exact recovery
 
 
-@dataclass(frozen=True)
-class PlotOptions:
-    """With `excess`, each risk is less σ². A `brief` figure has no panel unasked for."""
-
-    curves: frozenset[str]
-    excess: bool = False
-    brief: bool = False
-
-    def less_noise(self, subject: str) -> bool:
-        return self.excess and subject != "norm"
-
-    def label(self, sweep: Sweep, subject: str) -> str:
-        less = " − σ²" + " − left-out signal" * bool(sweep.problem.features)
-        return subject_text(sweep, subject) + less * self.less_noise(subject)
+def parse_curves(wanted: str | Iterable[str], *, simulate: bool, has_bounds: bool) -> set[str]:
+    """The name "norm" is no curve, but adds the panel of ‖ŵ‖."""
+    kinds = {column.curve: column.kind for column in COLUMNS if column.curve}
+    known = [*kinds, *sorted(_OF_RESULTS), "norm"]
+    names = [name.strip() for name in (wanted.split(",") if isinstance(wanted, str) else wanted)]
+    for name in names or [""]:
+        if name not in known:
+            raise InputError(f"there is no curve {name!r}. {did_you_mean(name, known)}")
+        if kinds.get(name) is NumberKind.SIMULATED and not simulate:
+            raise InputError(f"the curve {name} needs --simulate")
+    if not has_bounds and {*names} <= {"band", *_OF_RESULTS}:
+        raise InputError("a sweep with --theorem none has no bound or leading term to plot")
+    return set(names)
 
 
 @dataclass(frozen=True)
 class Series:
-    """One value for each point, None where there is none. A simulated one has error bars.
+    """One column along some points. `values` are what is drawn, so they may be less σ²."""
 
-    "upper" and "lower" are the best guarantees on L(ŵ), and so the edges of the band.
-    """
-
-    kind: Kind
+    column: SweepColumn
     label: str
+    readings: Sequence[Reading]
     values: Sequence[Real | None]
-    theorem_id: str | None = None
-    intervals: Sequence[Interval] = ()
-    marks: Sequence[str | None] = ()  # for each point, a key of MARKERS to show beside its value
+    intervals: Sequence[tuple[Real, Real] | None]
 
     @property
     def is_empty(self) -> bool:
         return all(value is None for value in self.values)
 
-    @property
-    def is_bound(self) -> bool:
-        return self.kind in ("guarantee", "what-if", "upper", "lower")
-
-    def at(self, places: Sequence[int]) -> "Series":
-        intervals = [self.intervals[place] for place in places] if self.intervals else ()
-        values = [self.values[place] for place in places]
-        marks = [self.marks[place] for place in places] if self.marks else ()
-        return dataclasses.replace(self, values=values, intervals=intervals, marks=marks)
+    def noted(self, note: object) -> list[bool]:
+        return [note in reading.notes for reading in self.readings]
 
 
-def subjects(sweep: Sweep, showing: PlotOptions) -> list[str]:
-    """What the results bound. Other curves alone are those of the risk."""
-    shown = showing.curves
-    if not sweep.all_ids and "predicted" in shown and not showing.brief:
-        return ["risk", "norm"]
-    if shown.isdisjoint({"bounds", "leading"}):
-        return ["risk"]
-    found = [catalog.theorem(name).on for name in sweep.all_ids]
-    if showing.brief and not sweep.chosen:
-        return ["worst-risk" if any(each.name == "ball" for each in sweep.ranges) else "risk"]
-    return list(dict.fromkeys(["risk"] * ("plug-in" in shown) + found))
+@dataclass(frozen=True)
+class Layer:
+    """The points that one colour stands for, in one column of panels."""
+
+    sweep: Sweep
+    variant: Variant
+    points: Sequence[Point]
+    labels: Mapping[str, str]  # what tells it from the other colours
+    panel: int = 0
 
 
-def setting(sweeps: Sequence[Sweep], showing: PlotOptions) -> str:
-    """The norm, and δ if some curve depends on it, where all points share them."""
-    norms = {style.norm_name(sweep.problem) for sweep in sweeps}
-    deltas = {f"δ = {style.literal(sweep.problem.delta.text)}" for sweep in sweeps}
-    fixed = all(found.name != "delta" for found in sweeps[0].ranges)
-    matters = fixed and bool(showing.curves - {"mean", "held-out", "plug-in", *PREDICTED})
-    return ", ".join(
-        min(texts) for texts in (norms, deltas if matters else set()) if len(texts) == 1
-    )
+@dataclass(frozen=True)
+class CurveChoice:
+    """Which curves are drawn, in a row of panels for each subject."""
+
+    curves: set[str]
+    subjects: list[str]
+    excess: bool
+    is_named: bool  # whether the user chose them
+
+    def axis_label(self, layer: Layer, subject: str) -> str:
+        problem = layer.variant.problem
+        if subject == "norm":
+            return "norm ‖ŵ‖"
+        name = "risk L(ŵ)" if subject == "risk" else f"worst risk in {set_word(problem)}"
+        return f"excess {name} − σ²" if self.excess else name
+
+    def series(self, layer: Layer, subject: str) -> list[Series]:
+        """Empty series are kept, so that a plot can say which bounds hold nowhere."""
+        sweep = layer.sweep
+        fields = ["bound", "leading"] + ["what_if"] * any(p.is_what_if for p in layer.points)
+        columns = [result_column(name, field) for name in sweep.ids for field in fields]
+        columns += [column for column in sweep.available_columns if sweep.ids or not column.side]
+        drawn = [c for c in columns if c.on == subject and c.curve in self.curves]
+        return [self._series(layer, column) for column in drawn]
+
+    def _series(self, layer: Layer, column: SweepColumn) -> Series:
+        readings = [column.at(point) for point in layer.points]
+        less = self.excess and column.is_risk
+        values = [
+            math.inf if NO_MEAN in reading.notes else reading.excess if less else reading.number
+            for reading in readings
+        ]
+        shifts = [(point.noise or 0) if less else 0 for point in layer.points]
+        intervals = [
+            (reading.interval[0] - shift, reading.interval[1] - shift) if reading.interval else None
+            for reading, shift in zip(readings, shifts, strict=True)
+        ]
+        return Series(column, _label(layer.sweep, column), readings, values, intervals)
 
 
-def _of_results(
-    sweep: Sweep, points: Sequence[Point], subject: str, showing: PlotOptions
-) -> list[Series]:
-    shown, excess = showing.curves, showing.less_noise(subject)
+def _label(sweep: Sweep, column: SweepColumn) -> str:
+    if column.result is None:
+        words = heading(sweep, column).removesuffix("worst risk").removesuffix("risk")
+        return f"{column.kind} {words.removesuffix('‖ŵ‖')}".strip()
+    if column.side:
+        return style.result_label(column.result)
+    return f"{column.result} ({'leading term' if column.curve == 'leading' else 'what-if'})"
 
-    def numbers(entries: Sequence[Outcome | None], status: str) -> list[Real | None]:
-        held = [entry if entry and entry.status == status else None for entry in entries]
-        return [e and as_float(e.excess if excess else e.number, e.theorem.side) for e in held]
 
-    found = []
-    for name in (name for name in sweep.all_ids if catalog.theorem(name).on == subject):
-        entries, label = [point[name] for point in points], style.result_label(name)
-        if "bounds" in shown and sweep.has_what_ifs:
-            found.append(Series("what-if", f"{name} (what-if)", numbers(entries, "what-if"), name))
-        if "bounds" in shown and (sweep.has_proofs or not sweep.has_what_ifs):
-            found.append(Series("guarantee", label, numbers(entries, "holds"), name))
-        if "leading" in shown:
-            leading = _leading(name, entries, everywhere=UNMET in shown)
-            found.append(_less_noise(leading, points) if excess else leading)
-    if "band" in shown and subject == "risk":
-        found.append(
-            Series("upper", "best upper guarantee", numbers([p.best for p in points], "holds"))
+def choose_curves(
+    wanted: str | Iterable[str] | None, sweeps: Sequence[Sweep], *, excess: bool, is_crowded: bool
+) -> CurveChoice:
+    """By default a figure with several colours leaves out the quantiles and the tuned fit."""
+    ids = [name for sweep in sweeps for name in sweep.ids]
+    if wanted is None:
+        curves = {c.curve or "" for s in sweeps for c in s.available_columns if c.is_default}
+        curves -= {"quantile", "tuned"} if is_crowded else set()
+        curves |= {"plug-in" for sweep in sweeps if sweep.plug_in}
+        curves |= {"bounds" for s in sweeps for p in s.points if s.named_ids or p.is_what_if}
+        subjects = [subject for sweep in sweeps for subject in usual_subjects(sweep)]
+    else:
+        curves = parse_curves(
+            wanted, simulate=any(s.simulate for s in sweeps), has_bounds=bool(ids)
         )
-        found.append(
-            Series(
-                "lower", "best lower guarantee", numbers([p.best_floor for p in points], "holds")
-            )
-        )
-    return found
+        subjects = [catalog.theorem(name).on for name in ids if curves & _OF_RESULTS] or ["risk"]
+    subjects = ["risk"] * ("plug-in" in curves) + subjects + ["norm"] * ("norm" in curves)
+    return CurveChoice(curves, list(dict.fromkeys(subjects)), excess, wanted is not None)
 
 
-def _less_noise(series: Series, points: Sequence[Point]) -> Series:
-    noises = [point.noise for point in points]
-    pairs = zip(series.intervals, noises, strict=False)
-    intervals = [ends and (ends[0] - noise, ends[1] - noise) for ends, noise in pairs]
-    values = list(map(excess_of, series.values, noises))
-    return dataclasses.replace(series, values=values, intervals=intervals)
+def scale_values(
+    series: Sequence[Series], points: Sequence[Point], nulls: Sequence[Real | None]
+) -> list[Real]:
+    """The values that set a panel's scale. `nulls` are the risks of w = 0.
 
-
-def _leading(name: str, entries: Sequence[Outcome], *, everywhere: bool) -> Series:
-    values = [e.leading if everywhere or not is_misleading(e) else None for e in entries]
-    marks = [FAILING if everywhere and is_misleading(e) else None for e in entries]
-    return Series("leading", name, values, name, marks=marks)
-
-
-def _mark(predicted: Predicted | None, value: Real | None) -> str | None:
-    if predicted is None or value is None:
-        return None
-    return INFINITE if value == math.inf else next(filter(MARKERS.get, qualifiers(predicted)), None)
-
-
-def _predicted(
-    sweep: Sweep, points: Sequence[Point], subject: str, showing: PlotOptions
-) -> list[Series]:
-    if subject == "worst-risk":
-        return []
-    predictions, excess = [point.predicted for point in points], showing.less_noise(subject)
-    values = [p and getattr(p, "excess" if excess else subject) for p in predictions]
-    marks = list(map(_mark, predictions, values))
-    found = [Series("predicted", "predicted (no guarantee)", values, marks=marks)]
-    if subject == "risk":
-        name = "best-tuned fit" if sweep.labels else tuned_name(sweep.problem)
-        tuned = Series("tuned", f"{name} (predicted)", [p and p.tuned_risk for p in predictions])
-        found.append(_less_noise(tuned, points) if excess else tuned)
-    return [series for series in found if series.kind in showing.curves]
-
-
-def is_least_squares(point: Point) -> bool:
-    if point.simulated is not None:
-        return not point.simulated.interpolates
-    return point.predicted is not None and point.predicted.regime == "least-squares"
-
-
-def _means(kind: Kind, label: str, estimates: Sequence[Estimate]) -> Series:
-    """A mean that does not exist is not drawn, and nor is an error bar that does not."""
-    intervals = [
-        (e.mean - 2 * e.stderr, e.mean + 2 * e.stderr)
-        if e.mean and e.stderr and e.moments == 2
-        else None
-        for e in estimates
-    ]
-    means = [e.mean if e.moments else None for e in estimates]
-    marks = [None if e.moments else INFINITE for e in estimates]
-    return Series(kind, f"{label} ± 2 s.e.", means, None, intervals, marks)
-
-
-def _simulated(points: Sequence[Point], subject: str, showing: PlotOptions) -> list[Series]:
-    def estimates(name: str) -> list[Estimate]:
-        return [getattr(point.simulated, name, Estimate()) for point in points]
-
-    own = estimates(subject.replace("-", "_"))
-    is_low = subject == "worst-risk" and any(
-        p.simulated and p.simulated.lower_estimate for p in points
-    )
-    is_rough = any(point.simulated and point.simulated.approximation for point in points)
-    source = "lower estimate:" if is_low else "approximate" if is_rough else "simulated"
-    quantiles, intervals = [e.quantile for e in own], [e.interval for e in own]
-    found = [
-        _means("mean", f"{source} mean", own),
-        Series("quantile", f"{source} 1 − δ quantile", quantiles, None, intervals),
-    ]
-    if subject == "risk":
-        found.append(_means("plug-in", _PLUG_IN, estimates("plug_in")))
-        errors = [point.simulated and point.simulated.held_out for point in points]
-        real = [Estimate(error.mean, error.stderr) if error else Estimate() for error in errors]
-        found.append(_means("held-out", "held-out error, real rows", real))
-    found = [series for series in found if series.kind in showing.curves]
-    return (
-        [_less_noise(series, points) for series in found] if showing.less_noise(subject) else found
-    )
-
-
-def _coincide(first: Series, second: Series) -> bool:
-    if first.theorem_id is None or second.theorem_id is None:
-        return False
-    sides = {catalog.theorem(str(series.theorem_id)).side for series in (first, second)}
-    return (
-        first.kind == second.kind
-        and first.marks == second.marks
-        and sides == {1}
-        and not first.is_empty
-    ) and all(
-        a is b if a is None or b is None else abs(a - b) <= _SAME * a
-        for a, b in zip(first.values, second.values, strict=True)
-    )
-
-
-def _merged(found: Sequence[Series]) -> list[Series]:
-    """Upper bounds that coincide become one series, of the larger values, under both names."""
-    kept: list[Series] = []
-    for series in found:
-        place = next((j for j, other in enumerate(kept) if _coincide(other, series)), None)
-        if place is None:
-            kept.append(series)
+    Left out are a bound that is far from the truth, and the quantile of a law with no mean.
+    """
+    kept: list[Real] = []
+    for at, (point, null) in enumerate(zip(points, nulls, strict=True)):
+        here = [(s, v) for s in series if (v := s.values[at]) is not None and v < math.inf]
+        bounds = [value for s, value in here if s.column.side or s.column.result]
+        others = [(s, value) for s, value in here if not (s.column.side or s.column.result)]
+        truth = max((v for s, v in others if s.column.curve in ("predicted", "mean")), default=None)
+        if truth is None:
+            kept += bounds
+        elif null and point.noise == 0 and truth < _ROUNDING * null:
+            kept.append(0.0)
             continue
-        pairs = zip(kept[place].values, series.values, strict=True)
-        values = [None if a is None or b is None else max(a, b) for a, b in pairs]
-        label = f"{kept[place].label},\n{series.label}"
-        kept[place] = dataclasses.replace(series, label=label, values=values)
+        else:
+            most = max(null, _VACUOUS * truth) if null else _SOARING * truth
+            kept += [value for value in bounds if truth / _SLACK <= value <= most]
+        has_mean = not any(NO_MEAN in s.readings[at].notes for s in series)
+        kept += [value for s, value in others if has_mean or s.column.curve != "quantile"]
+        kept += [bar[1] for s, _ in others if s.column.curve == "mean" and (bar := s.intervals[at])]
     return kept
-
-
-def all_series(sweep: Sweep, subject: str, showing: PlotOptions) -> list[Series]:
-    """Empty series are kept, so that a plot can say which results hold nowhere."""
-    points = sweep.padded_points
-    others = _predicted(sweep, points, subject, showing) + _simulated(points, subject, showing)
-    return _merged(_of_results(sweep, points, subject, showing)) + others

@@ -16,7 +16,6 @@ from boundcalc.geometry.base import body_of
 from boundcalc.model.problem import Problem
 from boundcalc.report.document import printable
 from boundcalc.report.stops import stop_sentence
-from boundcalc.studies.results import Sweep
 from boundcalc.theorems import catalog
 
 WIDTH = 6.5  # inches: the text of a paper
@@ -24,21 +23,26 @@ GUARANTEE: dict[str, Any] = {"linestyle": "-", "linewidth": 1.5}
 WHAT_IF: dict[str, Any] = {"linestyle": ":", "linewidth": 1.5}
 LEADING: dict[str, Any] = {"linestyle": "--", "linewidth": 1.0}
 PREDICTED: dict[str, dict[str, Any]] = {
-    "predicted": {"linestyle": (0, (3, 1)), "linewidth": 2.2, "color": "0.3"},
-    "tuned": {"linestyle": (0, (1, 1)), "linewidth": 2.2, "color": "#999933"},
+    "predicted": {"linestyle": (0, (3, 1)), "linewidth": 1.5, "color": "0.25"},
+    "tuned": {"linestyle": (0, (1, 1)), "linewidth": 1.5, "color": "#999933"},
 }
-NOISE: dict[str, Any] = {"linestyle": (0, (6, 2, 1, 2)), "linewidth": 0.9, "color": "0.45"}
+NOISE: dict[str, Any] = {"linestyle": (0, (6, 2, 1, 2)), "linewidth": 0.7, "color": "0.45"}
 NULL_RISK: dict[str, Any] = NOISE | {"linestyle": (0, (6, 2, 1, 2, 1, 2, 1, 2))}
-NULL_RISK_LABEL = "null risk L(0)"
+NULL_RISK_LABEL = "risk of w = 0"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 PURPLE, SKY, PALE = "#cc79a7", "#56b4e9", "0.92"
 INDIGO, WINE = "#332288", "#882255"  # two of Tol's, which stay apart from those
 # For the problems that share a plot. The markers keep them apart in black and white.
-_COLORS, _MARKERS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, INDIGO, SKY, WINE), "osPv<>pX"
+_COLORS = BLUE, VERMILION, GREEN, PURPLE, ORANGE, INDIGO, SKY, WINE, "#999933", "black"
+_MARKERS = "osDv<>pXP*"
 
 _GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu rho sigma tau"
 _SYMBOLS = dict(zip(_GREEK.split(), "αβγδεηθκλμνρστ", strict=True), ball="B", split="split k")
+_AXIS_WORDS = {
+    **{"n": "samples", "d": "dimension", "sigma": "noise level"},
+    **{"delta": "failure probability", "ball": "radius"},
+}
 _MOST_CHARACTERS = 24
 _SETTINGS = {
     "font.size": 9,
@@ -118,6 +122,10 @@ def norm_name(problem: Problem) -> str:
     return literal(body_of(problem).display_name or problem.norm)
 
 
+def axis_name(name: str) -> str:
+    return f"{_AXIS_WORDS[name]} {symbol(name)}" if name in _AXIS_WORDS else symbol(name)
+
+
 def result_label(theorem_id: str) -> str:
     notes = {"project": " (boundcalc)", "derived": " (derived)"}
     theorem = catalog.theorem(theorem_id)
@@ -126,37 +134,14 @@ def result_label(theorem_id: str) -> str:
 
 def result_look(theorem_id: str) -> dict[str, Any]:
     """A result has one colour and one marker in every plot, unlike any other on its subject."""
-    theorem = catalog.theorem(theorem_id)
-    peers = [catalog.theorem(name) for name in catalog.all_ids()]
-    peers = sorted(
-        (peer for peer in peers if (peer.in_paper, peer.on) == (theorem.in_paper, theorem.on)),
-        key=lambda peer: peer.origin != "paper",
-    )
-    colors, markers = (
-        ((BLUE, GREEN, PURPLE, SKY, ORANGE), "s^v<>")
-        if theorem.in_paper
-        else ((VERMILION, INDIGO, WINE), "DP*")
-    )
-    place = peers.index(theorem) % len(colors)
-    return {"color": colors[place], "marker": markers[place]}
+    on = catalog.theorem(theorem_id).on
+    peers = [name for name in catalog.all_ids() if catalog.theorem(name).on == on]
+    return problem_look(peers.index(theorem_id))
 
 
 def problem_look(place: int) -> dict[str, Any]:
     turn, within = divmod(place, len(_COLORS))
     return {"color": _COLORS[within], "marker": _MARKERS[(within + turn) % len(_MARKERS)]}
-
-
-def problem_label(sweep: Sweep) -> str:
-    """What tells it from the others in its plot."""
-
-    def part(key: str, text: str) -> str:
-        if key == "norm":
-            return norm_name(sweep.problem)
-        if key in ("noise", "noise_law"):
-            return f"{literal(text)} noise"
-        return literal(text) if key == "problem" else f"{symbol(key)} = {literal(text)}"
-
-    return ", ".join(part(key, text) for key, text in sweep.labels.items())
 
 
 def remark(text: str) -> Line2D:
@@ -172,16 +157,8 @@ def mark_stop(figure: Figure | Axes, done: int, size: int, noun: str, reason: st
         write(sentence, fontsize="medium", wrap=True, parse_math=False)
 
 
-def legend_beside(
-    axes: Axes, handles: Iterable[Artist], title: str | None = None, *, inside: bool = False
-) -> None:
-    """To the right of the axes, where it hides nothing. Entries with one label count once.
-
-    In someone else's figure that room may be taken, and the legend goes `inside`.
-    """
+def legend_beside(axes: Axes, handles: Iterable[Artist], title: str | None = None) -> None:
+    """To the right of the axes, until `layout` moves it. Entries with one label count once."""
     distinct = {str(handle.get_label()): handle for handle in handles}
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "borderaxespad": 0}
-    within: dict[str, Any] = {"fontsize": "x-small", "title_fontsize": "x-small", "handlelength": 3}
-    axes.legend(
-        distinct.values(), distinct, title=title, alignment="left", **within if inside else beside
-    )
+    axes.legend(distinct.values(), distinct, title=title, alignment="left", **beside)

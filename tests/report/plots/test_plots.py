@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import boundcalc
 from boundcalc.report.plots import style
-from boundcalc.report.plots.scales import range_scale
+from boundcalc.report.plots.scales import spread_scale
 from boundcalc.studies.ranges import parse_range
 from boundcalc.theorems import catalog
 
@@ -27,7 +27,8 @@ def labelled(artists):
 
 
 def legend(axes):
-    return " | ".join(text.get_text() for text in axes.get_legend().get_texts())
+    shown = axes.get_legend() or axes.figure.legends[0]
+    return " | ".join(text.get_text() for text in shown.get_texts())
 
 
 def solid(axes):
@@ -35,19 +36,22 @@ def solid(axes):
 
 
 def test_a_guarantee_is_solid_only_where_it_holds():
-    sweep, figure = drawn(JUNK, "n=1e7,100,1e6", theorems="theorem-5", simulate=True, trials=100)
+    sweep, figure = drawn(
+        JUNK,
+        "n=1e7,100,1e6",
+        "bounds,predicted,mean",
+        theorems="theorem-5",
+        simulate=True,
+        trials=100,
+    )
     (axes,) = figure.axes
     rows = sorted(sweep.rows, key=lambda row: row["n"])
     (bound,), lines = solid(axes), labelled(axes.lines)
     assert list(bound.get_xdata()) == [100, 1e6, 1e7] and axes.get_xscale() == "log"
     np.testing.assert_array_equal(bound.get_ydata(), [np.nan, rows[1]["bound"], rows[2]["bound"]])
-    assert lines["theorem-5: leading term"].get_linestyle() == "--"
-    assert lines["theorem-5: leading term"].get_ydata()[:2] == pytest.approx(
-        [np.nan, 1.001**2], rel=1e-6, nan_ok=True
-    )
-    assert lines["predicted (no guarantee)"].get_ydata()[0] == rows[0]["predicted_risk"]
-    assert lines["Bayes risk σ²"].get_ydata()[0] == 1
-    assert lines["null risk L(0)"].get_ydata()[0] == 2
+    assert lines["predicted"].get_ydata()[0] == rows[0]["predicted_risk"]
+    assert lines["noise σ²"].get_ydata()[0] == 1
+    assert lines["risk of w = 0"].get_ydata()[0] == 2
     bars = labelled(axes.containers)["simulated mean ± 2 s.e."][2][0].get_segments()
     mean, error = rows[0]["risk_mean"], rows[0]["risk_stderr"]
     assert bars[0][:, 1] == pytest.approx([mean - 2 * error, mean + 2 * error])
@@ -55,51 +59,44 @@ def test_a_guarantee_is_solid_only_where_it_holds():
 
 def test_a_what_if_is_never_solid():
     for result in (
-        boundcalc.sweep(JUNK, "n=1000,1e6", c1=1, c2=1),
-        boundcalc.simulate(JUNK, c1=1, c2=1, trials=20),
+        boundcalc.sweep(JUNK, "n=1000,1e6", c1=1, c2=1, theorems="theorem-5"),
+        boundcalc.simulate(JUNK, c1=1, c2=1, theorems="theorem-5", trials=20),
     ):
         figure = boundcalc.plot(result)
         assert not any(solid(axes) for axes in figure.axes)
         assert all("(what-if)" in legend(axes) for axes in figure.axes if axes.get_legend())
 
 
-def test_bounds_that_coincide_are_drawn_once_at_the_larger():
-    sweep, figure = drawn(JUNK, "n=1e6", theorems="theorem-1,corollary-2")
-    (line,) = solid(figure.axes[0])
-    bounds = [row["bound"] for row in sweep]
-    assert bounds[0] != bounds[1] and line.get_ydata()[0] == max(bounds)
-    assert line.get_label() == "theorem-1,\ncorollary-2"
-
-
 def test_a_plot_says_that_nothing_holds():
     (axes,) = drawn(JUNK, "n=10,20", theorems="theorem-5")[1].axes
     assert not solid(axes)
     assert "leading term" not in legend(axes)
-    assert "no bound anywhere from\ntheorem-5" in legend(axes)
+    assert "theorem-5: none here" in legend(axes)
 
 
 def test_a_leading_term_whose_hypotheses_fail_is_marked_when_asked_for():
     (axes,) = drawn(JUNK, "n=100,1e6", "leading", theorems="theorem-5")[1].axes
     lines = labelled(axes.lines)
-    assert lines["theorem-5: leading term"].get_ydata()[0] == pytest.approx(1.1**2, rel=1e-4)
+    assert lines["theorem-5 (leading term)"].get_ydata()[0] == pytest.approx(1.1**2, rel=1e-4)
     assert list(lines["its hypotheses fail"].get_xdata()) == [100]
 
 
 def test_the_double_descent_is_drawn_with_its_infinite_values():
-    risk, norm = drawn(boundcalc.problem(n=40), "d=10,39,40,50,400", theorems="none")[1].axes
+    problem = boundcalc.problem(n=40)
+    risk, norm = drawn(problem, "d=10,39,40,50,400", "predicted,norm", theorems="none")[1].axes
     lines = labelled(risk.lines)
     assert not solid(risk) and not solid(norm)
-    assert lines["predicted (no guarantee)"].get_ydata()[0] == pytest.approx(39 / 29)
+    assert lines["predicted"].get_ydata()[0] == pytest.approx(39 / 29)
     assert list(lines["infinite"].get_xdata()) == [39, 40]
     assert list(lines["rough"].get_xdata()) == [50]
-    assert "least squares" in legend(risk) and "δ" not in risk.get_legend().get_title().get_text()
+    assert "least squares" in legend(risk)
 
 
 def test_a_bound_that_soars_runs_off_the_scale():
     sweep = boundcalc.sweep(JUNK, "n=1e6,1e7", theorems="theorem-5")
     first, last = sweep.points
     soaring = {"theorem-5": dataclasses.replace(first["theorem-5"], number=1e24)}
-    points = dataclasses.replace(first, entries=soaring), last
+    points = dataclasses.replace(first, outcomes=soaring), last
     (axes,) = boundcalc.plot(dataclasses.replace(sweep, points=points)).axes
     low, high = axes.get_ylim()
     assert low < 1 and 2 < high < 1000 and solid(axes)[0].get_ydata()[0] == 1e24
@@ -143,7 +140,7 @@ def test_numbers_beyond_a_float_are_drawn_by_their_exponents(tmp_path):
     ],
 )
 def test_the_axis_suits_the_range(text, kind):
-    assert range_scale(parse_range("a", text)).kind == kind
+    assert spread_scale(parse_range("a", text).numbers).kind == kind
 
 
 @pytest.mark.parametrize("first", ["n", "sigma"])
@@ -159,27 +156,33 @@ def test_a_long_grid_is_a_heat_map_that_is_blank_where_nothing_holds(tmp_path):
     sweep = boundcalc.sweep(JUNK, {"n": "1e3:1e8:log6", "sigma": "1:5:1"}, theorems="theorem-5")
     axes = boundcalc.plot(sweep, tmp_path / "a.svg").axes[0]
     cells = labelled(axes.collections)["theorem-5"].get_array()
-    assert (axes.get_xlabel(), axes.get_ylabel(), cells.shape) == ("n", "σ", (5, 6))
+    assert (axes.get_xlabel(), axes.get_ylabel(), cells.shape) == (
+        "samples n",
+        "noise level σ",
+        (5, 6),
+    )
     assert cells.mask[:, :2].all() and not cells.mask[:, 2:].any()
     assert list(cells[:, -1]) == pytest.approx([1.038 * s**2 for s in range(1, 6)], rel=1e-3)
 
 
 def test_figure_1_has_only_the_paper_s_curves():
     problem = boundcalc.problem("figure-1")
-    (axes,) = drawn(problem, "d_over_n=3,6", "mean,plug-in", simulate=True, trials=20)[1].axes
+    (axes,) = drawn(
+        problem, "d_over_n=3,6", "mean,plug-in", theorems="none", simulate=True, trials=20
+    )[1].axes
     assert legend(axes).split(" | ") == [
         "simulated mean ± 2 s.e.",
-        "mean ‖ŵ‖₂² Tr Σ/n ± 2 s.e.",
-        "null risk L(0)",
-        "Bayes risk σ²",
+        "simulated mean ‖ŵ‖₂² Tr Σ/n ± 2 s.e.",
+        "risk of w = 0",
+        "noise σ²",
     ]
     assert axes.get_xlabel() == "d/n"
 
 
 @pytest.mark.parametrize("stated", [{}, {"n": 20, "d": 21}, {"n": 20, "d": 5, "sigma": 0}])
 def test_a_histogram_holds_every_trial_and_marks_the_bound(stated, tmp_path):
-    found = boundcalc.simulate(boundcalc.problem(**stated), theorems="theorem-5", trials=150)
-    figure = boundcalc.plot(found, tmp_path / "a.png")
+    simulation = boundcalc.simulate(boundcalc.problem(**stated), theorems="theorem-5", trials=150)
+    figure = boundcalc.plot(simulation, tmp_path / "a.png")
     assert {axes.patches[0].get_data().values.sum() for axes in figure.axes} == {150}
     marked = [line.get_xdata()[0] for line in solid(figure.axes[0])]
     assert marked == pytest.approx([] if stated else [1.404742])
@@ -216,7 +219,7 @@ def test_a_file_is_the_same_whatever_the_caller_s_settings(name, tmp_path):
 
 def test_only_some_results_can_be_plotted():
     with pytest.raises(boundcalc.InputError, match="only a sweep"):
-        boundcalc.plot(boundcalc.evaluate(JUNK))
+        boundcalc.plot(boundcalc.predict(JUNK))
 
 
 def test_pyplot_is_never_loaded(tmp_path):
