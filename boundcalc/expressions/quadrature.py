@@ -26,6 +26,9 @@ class Power:
 
     exponent: Fraction
 
+    def __hash__(self) -> int:
+        return hash(self.exponent.as_integer_ratio())  # a Fraction's own hash is slow
+
     def log_terms(self, log_counts: Logs, log_values: Logs) -> Logs:
         is_precise = log_values.dtype == object
         exponent = real(self.exponent, high_precision) if is_precise else float(self.exponent)

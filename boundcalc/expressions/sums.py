@@ -123,6 +123,7 @@ def _edges(node: Node, last: Count) -> list[Count]:
     return sorted(edge for edge in edges if edge < last)
 
 
+@lru_cache(maxsize=16)
 def _first_panels(node: Node, first: Count, last: Count) -> list[Panel]:
     """The edges do not depend on `first`, so other splits reuse all panels but one."""
     edges = [edge for edge in _edges(node, last) if first <= edge]
@@ -141,6 +142,7 @@ def _round_cuts(panel: Panel) -> list[Count]:
     return [(first + offset) & -(1 << offset.bit_length() - 2) for offset in offsets]
 
 
+@lru_cache(maxsize=8192)
 def cut_panel(node: Node, panel: Panel) -> list[Panel]:
     spend(50)
     low, high = high_precision.mag(panel.first), high_precision.mag(panel.last)

@@ -48,7 +48,8 @@ def _width_over_root_trace(points: WeightedPoints, rank: float) -> float:
 
     The same integral for X = 1 is subtracted, so that the integrand vanishes fast at both ends.
     """
-    times, shares = _TIMES, points.weights[0] / points.weights[0].sum()
+    times = _TIMES if rank < 100 else _TIMES[_TIMES < 100]  # X then stays near 1
+    shares = points.weights[0] / points.weights[0].sum()
     exponent = times * (_log_ratio(np.outer(2 * times / rank, points.values)) @ shares)
     excess = np.exp(-exponent) - np.exp(-times)
     return float(1 - _STEP * np.sum(excess / np.sqrt(times)) / (2 * math.sqrt(math.pi)))

@@ -86,8 +86,6 @@ class OrderedVariances:
             low, high = (cut + 1, high) if self._variance(place, cut) > level else (low, cut)
         return low
 
-    is_smooth = False
-
     def landmarks(self, most: int) -> list[int]:
         """The splits up to `most` at which a segment starts or ends, where bounds have kinks."""
         marks: set[Count] = {0}

@@ -4,15 +4,17 @@
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions import sums, tail_bounds, tree
+from boundcalc.expressions.enclosure import float_values
 from boundcalc.expressions.monotonicity import MonotonePiece, OrderUnknown, middle, monotone_pieces
 from boundcalc.expressions.orders import ONE
 from boundcalc.expressions.quadrature import Panel, Power, Summand
@@ -41,7 +43,9 @@ def panel_points(panels: list[Panel], unit: Real, scales: Scales) -> list[Weight
         weights = [shifted(power.log_terms(*logs), log_scale) for power, log_scale in rows]
         return WeightedPoints(shifted(points.log_values, log_unit), np.array(weights), points.rules)
 
-    return [rescaled(panel.points) for panel in panels]
+    # Floats are not joined with high-precision numbers, which would make them all slow.
+    runs = groupby((panel.points for panel in panels), key=lambda points: points.log_values.dtype)
+    return [rescaled(WeightedPoints.joined(list(run))) for _, run in runs]
 
 
 def square_sum(signal: Profile, first: Count, last: Count) -> Measured:
@@ -65,6 +69,10 @@ class Segment(ABC):
     @abstractmethod
     def largest(self, skip: Count) -> Real:
         """The largest variance that is left."""
+
+    def ratios(self, skips: Sequence[Count], unit: Real) -> Iterator[float]:
+        """`largest` at each skip, over the unit, to about 12 digits."""
+        return (float(self.largest(skip) / unit) for skip in skips)
 
     @abstractmethod
     def power_sum(self, skip: Count, exponent: Fraction) -> Measured:
@@ -154,6 +162,12 @@ class FormulaSegment(Segment):
             return self._supremum
         with self.variance.counting():
             return self.variance.at(self._range(skip)[self.rising])
+
+    def ratios(self, skips: Sequence[Count], unit: Real) -> Iterator[float]:
+        places = np.array([self._range(skip)[self.rising] for skip in skips], dtype=float)
+        values, good = float_values(self.variance.node, places)
+        for skip, value, is_good in zip(skips, values.tolist(), good, strict=True):
+            yield float((value if is_good else self.largest(skip)) / unit)
 
     def power_sum(self, skip: Count, exponent: Fraction) -> Measured:
         with self.variance.counting():

@@ -17,8 +17,6 @@ from boundcalc.numerics.measured import Measured, total
 from boundcalc.numerics.numbers import Count, Floats, Real, as_count, high_precision, mp
 from boundcalc.numerics.quadrature import WeightedPoints
 
-Atoms = WeightedPoints
-
 
 class Tail:
     """The variances left after the k largest are split off.
@@ -32,10 +30,6 @@ class Tail:
         pairs = zip(spectrum.segments, skips, strict=True)
         self.parts = [(segment, skip) for segment, skip in pairs if skip < segment.count]
         self._power_sums: dict[Fraction | float, Measured] = {}
-
-    @property
-    def sketch(self) -> "Tail":
-        return self
 
     @cached_property
     def rank(self) -> Count:
@@ -125,8 +119,9 @@ class Tail:
                 edges |= set(map(int, np.geomspace(1, float(min(left, reach)), steps)[:-1]))
             done: Count = 0
             top = 0.0  # of the last group, which later variances join while they are within 0.5%
-            for rank in sorted(edges):
-                ratio = float(segment.largest(as_count(skip + rank - 1)) / self.largest)
+            ranks = sorted(edges)
+            ratios = segment.ratios([as_count(skip + rank - 1) for rank in ranks], self.largest)
+            for rank, ratio in zip(ranks, ratios, strict=True):
                 if ratio < 1e-280:
                     break
                 if 0 < top < 1.005 * ratio:
