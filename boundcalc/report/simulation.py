@@ -166,7 +166,7 @@ def _legend(simulation: Simulation) -> Document:
             "quantile. p is the exact binomial chance of so many violations at the rate δ; below "
         )
         notes.append((meaning, number(SIGNIFICANCE), " it contradicts a guarantee."))
-    if obstacle := next(filter(None, (check.obstacle for check in simulation)), None):
+    if obstacle := next(filter(None, (check.untested_reason for check in simulation)), None):
         notes.append(f"Rows over the ball are not tested: {obstacle}.")
     if any(check.lower_estimate for check in simulation.all_checks):
         notes.append("A lower estimate of the worst risk can refute a bound, but not confirm it.")
@@ -234,7 +234,7 @@ def check_row(check: Check) -> dict[str, object]:
         if check.coverage and check.result.on == "worst-risk"
         else None,
         "lower_estimate": check.lower_estimate,
-        "untested_reason": check.obstacle,
+        "untested_reason": check.untested_reason,
     }
 
 
@@ -275,7 +275,9 @@ def payload(simulation: Simulation) -> dict[str, object]:
         "predicted": predicted_members(simulation.evaluation.predicted),
         "predicted_reason": simulation.evaluation.predicted_reason,
         "results": [check_row(check) for check in simulation],
-        "lower_bounds": [check_row(check) for check in simulation.lower_checks],
+        "lower_bounds": [
+            check_row(check) for check in simulation.all_checks if check.result.theorem.side < 0
+        ],
         "held_out": held_out_members(simulation.held_out),
         "contradicted": [check.id for check in simulation.contradicted],
     }

@@ -2,42 +2,50 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
+from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boundcalc.geometry.abilities import LpNorm, Solver
 from boundcalc.model.noise import Noise
-from boundcalc.numerics.numbers import EXACT_COUNT, Real, log_float, mp
+from boundcalc.model.spectrum.profiles import Blocks, Constant, Listed
+from boundcalc.model.spectrum.whole import Spectrum, spectrum_of
+from boundcalc.numerics.numbers import EXACT_COUNT, Floats, Real, high_precision, log_float, mp
+from boundcalc.prediction.denoisers.base import Denoiser
+from boundcalc.prediction.fixed_point import FixedPoint
 
-Array = NDArray[np.float64]
+Array = Floats
 Mask = NDArray[np.bool_]
 L1, L2 = LpNorm(1), LpNorm(2)
+# A block of more than this many times n coordinates acts in ℓ2 as one of that size and the same
+# trace, to a relative 10⁻¹².
+WIDEST_BLOCK = 1e24
+
+
+class Fit(Enum):
+    """The estimators that samplers tell apart. Each sampler lists those that it serves."""
+
+    LEAST_SQUARES = auto()  # No penalty, and rank Σ ≤ n.
+    LEAST_L2 = auto()
+    RIDGE = auto()
+    BASIS_PURSUIT = auto()
+    LASSO = auto()
+    LEAST_OTHER_NORM = auto()
+    OTHER_PENALTY = auto()
 
 
 @dataclass(frozen=True, eq=False)
-class Axes:
-    """Σ's eigenvectors, when the norm can be taken along them. Vectors are rows."""
+class Eigenbasis:
+    """Σ's eigenvectors as orthonormal columns, or None if the norm can be taken along them."""
 
-    def from_axes(self, rows: Array) -> Array:
-        return rows
+    columns: Floats | None = field(default=None, repr=False)
 
-    def to_axes(self, rows: Array) -> Array:
-        return rows
+    def to_features(self, rows: Floats) -> Floats:
+        return rows if self.columns is None else rows @ self.columns.T
 
-
-@dataclass(frozen=True, eq=False)
-class Basis(Axes):
-    """Σ's eigenvectors as orthonormal columns, in the coordinates in which the norm is taken."""
-
-    columns: Array = field(repr=False)
-
-    def from_axes(self, rows: Array) -> Array:
-        return rows @ self.columns.T
-
-    def to_axes(self, rows: Array) -> Array:
-        return rows @ self.columns
+    def from_features(self, rows: Floats) -> Floats:
+        return rows if self.columns is None else rows @ self.columns
 
 
 @dataclass(frozen=True)
@@ -64,21 +72,32 @@ class FlatBlock:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Y = Xw* + ξ, with Σ given by listed coordinates and flat blocks.
+    """y = Xw* + ξ, with Σ given by listed coordinates and flat blocks.
 
-    Listed coordinates have positive variances, in falling order. They lie along the `axes`.
+    Listed coordinates have positive variances, in falling order, and lie along the `basis`.
     Those of variance zero are left out, since they enter neither X nor the risk.
     """
 
     n: int
     sigma: float
-    variances: Array
-    signal: Array
+    variances: Floats
+    signal: Floats
     blocks: tuple[FlatBlock, ...] = ()
     norm: LpNorm | Solver = L2
-    axes: Axes = Axes()
+    basis: Eigenbasis = Eigenbasis()
     noise: Noise = field(default_factory=Noise)
     gaussian_share: float = 0.0  # Of σ²: the signal that is not drawn, whatever the noise's law.
+    total_penalty: float = 0.0  # Λ = n·penalty
+
+    @property
+    def fit(self) -> Fit:
+        if self.total_penalty and self.rank:
+            penalised = Fit.RIDGE if self.norm == L2 else Fit.LASSO
+            return penalised if self.norm in (L1, L2) else Fit.OTHER_PENALTY
+        if self.rank <= self.n:
+            return Fit.LEAST_SQUARES
+        interpolator = Fit.LEAST_L2 if self.norm == L2 else Fit.BASIS_PURSUIT
+        return interpolator if self.norm in (L1, L2) else Fit.LEAST_OTHER_NORM
 
     @property
     def listed(self) -> int:
@@ -92,22 +111,23 @@ class Design:
 
     @property
     def rank(self) -> float:
-        return self.listed + sum(block.count for block in self.blocks)
+        return self.listed_with(self.blocks)
 
     @property
     def heavy_tailed(self) -> bool:
         """Whether the risk has infinite variance. Its excess over σ² is at least σ² times a ratio
         of two χ² variables, the divisor with |rank − n| + 1 degrees of freedom."""
-        return bool(self.sigma and self.rank and abs(self.rank - self.n) <= 3)
+        is_near_peak = bool(self.sigma and self.rank and abs(self.rank - self.n) <= 3)
+        return is_near_peak and not self.total_penalty
 
     @property
     def resolution(self) -> float:
-        """A relative size that the direct solvers' rounding never reaches."""
+        """A relative error in ŵ that the direct solvers never reach."""
         return 1e-9 if self.norm == L2 else 1e-6
 
-    def holds(self, least_norm: Any, radius: float) -> Any:
-        """Whether the ball of this radius holds an interpolator, up to that rounding."""
-        return least_norm <= radius * (1 + self.resolution / 10)
+    def largest_norm_in(self, radius: float) -> float:
+        """A ball holds an interpolator, up to rounding, if ‖ŵ‖ is at most this."""
+        return radius * (1 + self.resolution / 10)
 
     @property
     def signal_risk(self) -> float:
@@ -117,6 +137,10 @@ class Design:
     def widened(self, risk: float, slack: float) -> float:
         """The risk, moved by the effect of a relative error in ŵ, up or down by its sign."""
         return max(math.sqrt(risk) * (1 + slack) + slack * math.sqrt(self.signal_risk), 0) ** 2
+
+    def listed_with(self, blocks: tuple[FlatBlock, ...]) -> float:
+        """How many coordinates `with_listed` would list."""
+        return self.listed + sum(block.count for block in blocks)
 
     def with_listed(self, blocks: tuple[FlatBlock, ...]) -> "Design":
         """The same model, with these of its blocks listed coordinate by coordinate."""
@@ -128,3 +152,21 @@ class Design:
         order = np.argsort(-variances, kind="stable")
         rest = tuple(block for block in self.blocks if block not in blocks)
         return replace(self, variances=variances[order], signal=signal[order], blocks=rest)
+
+    def spectrum(self) -> Spectrum:
+        """Σ and w* along the basis, in the form that the prediction takes."""
+        variances: Blocks = [(self.listed, Listed(self.variances))] if self.listed else []
+        signal: Blocks = [(self.listed, Listed(self.signal))] if self.signal.any() else []
+        for block in self.blocks:
+            count, variance = block.count, mp.exp(block.log_variance)
+            if count > EXACT_COUNT:
+                count = high_precision.floor(high_precision.exp(block.log_count))
+                if self.norm == L2:  # Only the trace matters, and it has more digits.
+                    variance = mp.exp(block.log_trace) / count
+            variances.append((count, Constant(variance)))
+        return spectrum_of(variances, signal)
+
+    def fixed_point(self, denoiser: Denoiser) -> FixedPoint:
+        """The prediction for this model, which differs from the problem's if it approximates it."""
+        penalty = mp.mpf(self.total_penalty) / self.n
+        return FixedPoint(self.spectrum(), self.n, mp.mpf(self.sigma), denoiser, penalty)

@@ -1,7 +1,8 @@
-"""A Euclidean problem with any spectrum, as a few flat blocks with nearly the same law.
+"""A problem with many distinct variances, as one with few and nearly the same law.
 
-At large n the mean and the spread of the risk and of the norm depend on Σ and w* only through sums
-of low powers of S = λ/(λ + θ). In each of a few ranges of S, a two-point Gauss rule keeps those.
+For ℓ2 at a large n, the mean and the spread of the risk and of the norm depend on Σ and w* only
+through sums of low powers of S = λ/(λ + θ). In each of a few ranges of S, a two-point Gauss rule
+keeps those.
 """
 
 import math
@@ -10,11 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from boundcalc.model.problem import Instance
-from boundcalc.numerics.numbers import Real, mp
-from boundcalc.prediction.fixed_point import FixedPoint
-from boundcalc.simulation.design import Array, Design, FlatBlock
-from boundcalc.simulation.shrinkage import WIDEST_BLOCK
+from boundcalc.geometry.base import body_of
+from boundcalc.model.instance import Instance
+from boundcalc.numerics.numbers import Floats, Real, mp
+from boundcalc.numerics.quadrature import gauss_rule
+from boundcalc.simulation.design import L2, WIDEST_BLOCK, Design, FlatBlock
+from boundcalc.simulation.translation import design_with, prediction_for
 
 _SINGLES = 64  # So many of the largest variances stay as they are, since each of them counts.
 _EDGES = (-6, -3, -1, 1, 3, 6)  # Of the ranges, in log(λ/θ).
@@ -22,51 +24,49 @@ _LOWEST, _HIGHEST = -math.log(WIDEST_BLOCK), 70.0
 
 
 @dataclass(frozen=True)
-class _Atoms:
+class _Nodes:
     """Values of log(λ/θ), with a weight for each."""
 
-    odds: Array
-    weights: Array
+    odds: Floats
+    weights: Floats
 
-    def where(self, chosen: np.ndarray) -> "_Atoms":
-        return _Atoms(self.odds[chosen], self.weights[chosen])
+    def where(self, chosen: np.ndarray) -> "_Nodes":
+        return _Nodes(self.odds[chosen], self.weights[chosen])
 
 
-def _joined(parts: list[_Atoms]) -> _Atoms:
-    return _Atoms(
+def _joined(parts: list[_Nodes]) -> _Nodes:
+    return _Nodes(
         *(np.concatenate([[], *(vars(p)[k] for p in parts)]) for k in ("odds", "weights"))
     )
 
 
-def _gauss_rule(atoms: _Atoms) -> _Atoms:
-    """One or two atoms that keep the total weight, and its first three moments in S."""
-    total = atoms.weights.sum()
-    if not total > 1e-9 * np.abs(atoms.weights).sum():
+def _two_nodes(nodes: _Nodes) -> _Nodes:
+    """One or two nodes that keep the total weight, and its first three moments in S."""
+    total = nodes.weights.sum()
+    if not total > 1e-9 * np.abs(nodes.weights).sum():
         return _joined([])
-    side = 1 if atoms.odds[0] < 0 else -1  # 1 − S has the digits where S is near 1.
-    places, shares = expit(side * atoms.odds), atoms.weights / total
+    side = 1 if nodes.odds[0] < 0 else -1  # 1 − S has the digits where S is near 1.
+    places, shares = expit(side * nodes.odds), nodes.weights / total
     mean = shares @ places
     variance, third = (shares @ (places / mean - 1) ** power for power in (2, 3))
-    nodes, weights = np.ones(1), np.ones(1)
+    roots, weights = np.ones(1), np.ones(1)
     if variance > 1e-12:
-        matrix = [[0, math.sqrt(variance)], [math.sqrt(variance), third / variance]]
-        values, vectors = np.linalg.eigh(matrix)
-        nodes, weights = 1 + values, vectors[0] ** 2
-    nodes = np.clip(mean * nodes, places.min(), places.max())
-    return _Atoms(side * (np.log(nodes) - np.log1p(-nodes)), total * weights)
+        roots, weights = gauss_rule(np.array([1, 1 + third / variance]), np.sqrt([variance]))
+    roots = np.clip(mean * roots, places.min(), places.max())
+    return _Nodes(side * (np.log(roots) - np.log1p(-roots)), total * weights)
 
 
-def _condensed(atoms: _Atoms) -> _Atoms:
-    atoms = _Atoms(np.clip(atoms.odds, _LOWEST, _HIGHEST), atoms.weights)
-    ranges = np.digitize(atoms.odds, _EDGES)
-    return _joined([_gauss_rule(atoms.where(ranges == place)) for place in np.unique(ranges)])
+def _condensed(nodes: _Nodes) -> _Nodes:
+    nodes = _Nodes(np.clip(nodes.odds, _LOWEST, _HIGHEST), nodes.weights)
+    ranges = np.digitize(nodes.odds, _EDGES)
+    return _joined([_two_nodes(nodes.where(ranges == place)) for place in np.unique(ranges)])
 
 
-def _whole_blocks(kept: _Atoms) -> _Atoms:
+def _whole_blocks(kept: _Nodes) -> _Nodes:
     """From weights of count·S to whole counts, with variances moved so as to keep ΣS and ΣS²."""
     kept = kept.where(np.argsort(-kept.odds))
     totals = np.round(np.cumsum(kept.weights / expit(kept.odds)))
-    blocks = _Atoms(kept.odds, np.diff(totals, prepend=0))
+    blocks = _Nodes(kept.odds, np.diff(totals, prepend=0))
     blocks = blocks.where(blocks.weights > 0)
     wanted = np.array([kept.weights.sum(), kept.weights @ expit(kept.odds)])
     for _ in range(4 if len(blocks.odds) else 0):
@@ -74,12 +74,18 @@ def _whole_blocks(kept: _Atoms) -> _Atoms:
         missing = 1 - np.array([counts @ shares, counts @ shares**2]) / wanted
         slopes = np.array([shares, 2 * shares**2]) * counts * expit(-blocks.odds) / wanted[:, None]
         step = np.linalg.lstsq(slopes, missing, rcond=1e-9)[0]
-        blocks = _Atoms(blocks.odds + np.clip(step, -0.2, 0.2), counts)
+        blocks = _Nodes(blocks.odds + np.clip(step, -0.2, 0.2), counts)
     return blocks
 
 
-def grouped(instance: Instance, fixed_point: FixedPoint) -> Design:
-    """`balance` gives θ, and weighted points that are accurate for the sums at that θ."""
+def grouped(instance: Instance) -> Design | None:
+    """None where the estimator has no grouping, or no need of one."""
+    if body_of(instance.problem).solver != L2:
+        return None
+    fixed_point = prediction_for(instance)
+    if fixed_point.is_least_squares or fixed_point.recovers:
+        return None
+    # The prediction's weighted points are accurate for the sums at its θ.
     points = fixed_point.coordinates.fine.points
     odds = 2 * (points.log_deviations - fixed_point.log_scale)
     is_single = (points.rules == 0) & (points.log_counts == 0) & (odds > _LOWEST)
@@ -90,10 +96,10 @@ def grouped(instance: Instance, fixed_point: FixedPoint) -> Design:
     log_energies = points.log_counts + 2 * points.log_signals
     log_unit = float(logsumexp(log_energies))
     lost = np.exp(log_energies - log_unit - np.logaddexp(0, odds))
-    # Each atom of the signal is one coordinate, which the blocks must then do without.
-    signal = _condensed(_Atoms(odds, lost).where(rest & (lost > 0) & (log_energies > -1e200)))
-    kept = _Atoms(odds, np.exp(points.log_counts - np.logaddexp(0, -odds))).where(rest)
-    blocks = _whole_blocks(_condensed(_joined([kept, _Atoms(signal.odds, -expit(signal.odds))])))
+    # Each node of the signal is one coordinate, which the blocks must then do without.
+    signal = _condensed(_Nodes(odds, lost).where(rest & (lost > 0) & (log_energies > -1e200)))
+    kept = _Nodes(odds, np.exp(points.log_counts - np.logaddexp(0, -odds))).where(rest)
+    blocks = _whole_blocks(_condensed(_joined([kept, _Nodes(signal.odds, -expit(signal.odds))])))
 
     theta: Real = mp.mpf(fixed_point.scale(fixed_point.log_scale)) ** 2
     listed = np.append(odds[singles], signal.odds)
@@ -102,10 +108,8 @@ def grouped(instance: Instance, fixed_point: FixedPoint) -> Design:
     )
     variances = np.exp(listed + float(mp.log(theta)))
     weights = np.exp((logs - listed + float(mp.log(fixed_point.units.energy / theta))) / 2)
-    order = np.argsort(-listed, kind="stable")
     flat = tuple(
         FlatBlock.of(variance=theta * mp.exp(place), count=int(count))
         for place, count in zip(blocks.odds, blocks.weights, strict=True)
     )
-    sigma, noise = float(instance.sigma), instance.problem.noise
-    return Design(instance.n, sigma, variances[order], weights[order], flat, noise=noise)
+    return design_with(instance, L2, variances, weights, flat)

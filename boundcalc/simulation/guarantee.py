@@ -1,16 +1,16 @@
-"""A guarantee on L(ŵ) from the order statistics of the trials. docs/simulation.md has the proof."""
+"""A guarantee on L(ŵ) from the order statistics of the trials. docs/samplers.md has the proof."""
 
 import math
 
 import numpy as np
 from scipy.special import bdtr
 
-from boundcalc.model.problem import Instance
-from boundcalc.numerics.numbers import as_float
+from boundcalc.model.instance import Instance
+from boundcalc.numerics.numbers import Floats, as_float
 from boundcalc.numerics.quantiles import LOWER, UPPER
-from boundcalc.simulation.design import Array, Mask
+from boundcalc.simulation.design import Mask
 from boundcalc.simulation.planning import Plan, duration, exact_seconds
-from boundcalc.simulation.running.runner import MOST_TRIALS, Completed
+from boundcalc.simulation.running.runner import MOST_TRIALS, Run
 from boundcalc.simulation.validation import TrialBounds
 
 _FOR_DATA = 0.9  # Of δ. The rest is for the draws.
@@ -38,10 +38,10 @@ def order(trials: int, delta: float, *, law_error: float = 0) -> int:
     return int(np.count_nonzero(chances <= (1 - _FOR_DATA) * delta))
 
 
-def order_statistic(values: Array, failed: Mask, *, place: int, side: int) -> float | None:
+def order_statistic(values: Floats, failed: Mask, *, place: int, side: int) -> float | None:
     """The value at that place from one end. A failed trial counts as beyond all others."""
-    found = np.sort(np.where(failed, np.inf, side * values))[-place]
-    return side * float(found) if np.isfinite(found) else None
+    value = np.sort(np.where(failed, np.inf, side * values))[-place]
+    return side * float(value) if np.isfinite(value) else None
 
 
 def _doubt(instance: Instance) -> float:
@@ -55,13 +55,13 @@ def _doubt(instance: Instance) -> float:
     return float(high / low - 1) if low else math.inf if high else 0.0
 
 
-def trial_bounds(chosen: Plan, run: Completed, *, exact: bool) -> TrialBounds:
+def trial_bounds(chosen: Plan, run: Run) -> TrialBounds:
     """The number of trials was fixed before any draw, so a run that has them all can give these."""
     trials, design = run.trials, chosen.design
     delta, error = float(chosen.instance.delta), chosen.method.law_error
     if run.stop_reason is not None:
         return TrialBounds(reason="the run was cut short")
-    if not exact:
+    if chosen.approximations:
         way_out = ""
         if chosen.shift is not None and (seconds := exact_seconds(chosen.instance)):
             way_out = f". Exact ones, with --exact, take about {duration(seconds)} each"

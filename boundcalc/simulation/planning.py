@@ -1,8 +1,7 @@
-"""Whether a problem can be simulated, and if not, which smaller one can."""
+"""Whether and how a problem can be simulated, and if not, at which smaller n it can."""
 
 import math
 import os
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,40 +9,43 @@ import numpy as np
 
 from boundcalc.errors import BoundcalcError, ComputationError, InputError
 from boundcalc.expressions.parser import parse_expression
-from boundcalc.expressions.sums import Diverges
-from boundcalc.geometry.base import body_of
-from boundcalc.model.problem import Instance, Problem
+from boundcalc.model.instance import Instance
+from boundcalc.model.problem import Problem
 from boundcalc.numerics.numbers import short
-from boundcalc.prediction.fixed_point import fixed_point_of
-from boundcalc.simulation.design import L2, Design
+from boundcalc.simulation.design import Design, Fit
 from boundcalc.simulation.grouping import grouped
-from boundcalc.simulation.samplers.methods import MOST_TRIAL_SECONDS, Method, choose_method
-from boundcalc.simulation.shrinkage import shrinkage_of
-from boundcalc.simulation.translation import LEAST_VARIANCE, Unsimulable, translate
+from boundcalc.simulation.samplers.base import Method
+from boundcalc.simulation.samplers.methods import MOST_TRIAL_SECONDS, choose_method
+from boundcalc.simulation.translation import LEAST_VARIANCE, Unsimulable, prediction_for, translate
 
 _QUICK_TRIAL_SECONDS = 0.15  # A ball included. Such trials give a quantile within half a minute.
 _SMALLER_SIZES = (200, 100, 60, 30, 10)
-_LEAST_USEFUL = 60  # The sharp bounds hold from about here.
+_LEAST_USEFUL_N = 60  # The sharp bounds hold from about here.
 _UNMEASURABLE = 1e-10  # The relative accuracy of a prediction.
 _LARGEST = 1e100
-_MOST_LOG_COUNT = 1e10
+_SHORT_LIST = 30_000  # coordinates
 
 
 @dataclass(frozen=True)
 class Plan:
-    """If the variances are grouped, that moves the predicted `risk` by the relative `shift`."""
+    """A design and its sampler. If the design only approximates Σ, `simplification` says how, and
+    `shift` by what share that moves the predicted risk."""
 
     instance: Instance
     design: Design
     method: Method
-    approximations: tuple[str, ...]
-    risk: float | None = None
+    simplification: str | None = None
     shift: float | None = None
 
     @property
+    def approximations(self) -> tuple[str, ...]:
+        """Why the trials lack the problem's exact law, if they do."""
+        return tuple(filter(None, (self.simplification, self.method.approximation)))
+
+    @property
     def resolution(self) -> float:
-        """A relative size that the solver's error never reaches."""
-        return max(self.design.resolution, self.method.tolerance)
+        """A relative error in ŵ that the sampler never reaches."""
+        return self.method.resolution or self.design.resolution
 
 
 def machine_memory() -> float:
@@ -53,134 +55,120 @@ def machine_memory() -> float:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
-def plan(
-    problem: Problem, *, workers: int = 1, worst_cases: bool = False, exact: bool = False
-) -> Plan:
-    """How to simulate the problem, or an InputError with the estimate and a way out.
-
-    With `worst_cases`, a sampler that gives them is preferred at any cost within the limits. With
-    `exact`, only an exact one will do.
-    """
-    instance = Instance(problem)
-    try:
-        found = _plan(instance, worst_cases=worst_cases, exact=exact)
-    except Unsimulable as cause:
-        way_out = _way_out(instance, exact=exact)
-        message = f"this problem cannot be simulated{' exactly' * exact}, since {cause}.\n{way_out}"
-        raise InputError(message) from None
-    if (room := int(_usable_memory() / found.method.memory)) < workers:
-        raise InputError(
-            f"each worker needs about {_bytes(found.method.memory)}, and this machine has "
-            f"{_bytes(machine_memory())}. Use --jobs {room}"
-        )
-    return found
-
-
-def resized(problem: Problem, *, exact: bool = False) -> Problem:
-    """The problem at a smaller n, if nobody chose its n and no exact sampler can take it.
-
-    Grouped variances count as exact here. Another approximate sampler at the full size is
-    preferred to a size at which no bound holds.
-    """
-    if "n" not in problem.defaults:
-        return problem
-    instance, full = Instance(problem), None
-    with suppress(Unsimulable):
-        full = _plan(instance, exact=exact)
-    if full and (not full.approximations or full.shift is not None):
-        return problem
-    smaller = _smaller(instance, exact=exact)
-    if smaller is None or (full and (smaller.approximations or smaller.instance.n < _LEAST_USEFUL)):
-        return problem
-    return smaller.instance.problem
-
-
 def _usable_memory() -> float:
     return 0.7 * machine_memory()
 
 
-def _plan(instance: Instance, *, worst_cases: bool = False, exact: bool = False) -> Plan:
-    if worst_cases:
-        with suppress(Unsimulable):
-            if not (found := worst_case_plan(instance)).approximations or not exact:
-                return found
+def plan(
+    problem: Problem,
+    *,
+    workers: int = 1,
+    worst_cases: bool = False,
+    exact: bool = False,
+    resize: bool = False,
+) -> Plan:
+    """How to simulate the problem, or an InputError with the estimate and a way out.
+
+    With `worst_cases`, a sampler that gives them is preferred at any cost within the limits. With
+    `exact`, only an exact one will do. With `resize`, an n that nobody chose may be lowered.
+    """
+    instance = Instance(problem)
+    if resize and "n" in problem.defaults:
+        instance = _resized(instance, worst_cases, exact)
     try:
-        listed = _listed_plan(instance)
-    except Unsimulable:
-        if exact or not (groups := _grouped_plan(instance)):
-            raise
-        return groups
-    if exact and listed.approximations:
-        raise Unsimulable("only an approximate sampler can take it")
-    if exact or (not listed.approximations and _is_affordable(listed)):
-        return listed
-    if not (groups := _grouped_plan(instance)):
-        return listed
-    # A cut that the prediction cannot even measure is better than any grouping.
-    if listed.approximations and groups.risk is not None:
-        is_closer = _shift(listed.design, groups.risk) <= _UNMEASURABLE
-        return listed if is_closer and _is_affordable(listed) else groups
-    return groups if groups.method.seconds < listed.method.seconds / 2 else listed
+        chosen = _plan(instance, worst_cases, exact)
+    except Unsimulable as cause:
+        refusal = f"this problem cannot be simulated{' exactly' * exact}, since {cause}."
+        raise InputError(f"{refusal}\n{_way_out(instance, exact)}") from None
+    if (room := int(_usable_memory() / chosen.method.memory)) < workers:
+        raise InputError(
+            f"each worker needs about {_bytes(chosen.method.memory)}, and this machine has "
+            f"{_bytes(machine_memory())}. Use --jobs {room}"
+        )
+    return chosen
 
 
-def _is_affordable(found: Plan) -> bool:
-    """A default run of the quicker trials gives a guarantee. A short list is worth a wait."""
-    return found.method.seconds <= (0.5 if found.design.listed <= 30_000 else 0.06)
+def worst_case_plan(instance: Instance) -> Plan:
+    """With a sampler that gives the worst risk in a ball, or `Unsimulable`."""
+    return instance.cached(_listed_plan, True)
 
 
 def exact_seconds(instance: Instance) -> float | None:
     """What an exact trial would take, if there is one."""
     with suppress(Unsimulable):
-        return _plan(instance, exact=True).method.seconds
+        return _plan(instance, False, True).method.seconds
     return None
 
 
-def worst_case_plan(instance: Instance) -> Plan:
-    """With a sampler that gives the worst risk in a ball, or `Unsimulable`."""
-    return _listed_plan(instance, worst_cases=True)
+def _plan(instance: Instance, worst_cases: bool, exact: bool) -> Plan:
+    if worst_cases and not instance.estimator.penalty:
+        with suppress(Unsimulable):
+            if not ((searching := worst_case_plan(instance)).approximations and exact):
+                return searching
+    try:
+        design, truncation = instance.cached(translate)
+        if truncation and (
+            exact or (design.listed > _SHORT_LIST and instance.cached(_grouped_plan))
+        ):
+            raise Unsimulable("only an approximate sampler can take it")
+        listed = instance.cached(_listed_plan, False)
+    except Unsimulable:
+        if exact or not (groups := instance.cached(_grouped_plan)):
+            raise
+        return groups
+    if exact and listed.approximations:
+        raise Unsimulable("only an approximate sampler can take it")
+    # A default run of the quicker trials gives a guarantee. A short list is worth a wait.
+    is_affordable = listed.method.seconds <= (0.5 if listed.design.listed <= _SHORT_LIST else 0.06)
+    is_close = (listed.shift or 0) <= _UNMEASURABLE
+    if exact or (is_affordable and is_close) or not (groups := instance.cached(_grouped_plan)):
+        return listed
+    is_closer = (groups.shift or 0) < (listed.shift or 0)
+    return groups if is_closer or groups.method.seconds < listed.method.seconds / 2 else listed
 
 
-def _listed_plan(instance: Instance, *, worst_cases: bool = False) -> Plan:
+def _listed_plan(instance: Instance, worst_cases: bool) -> Plan:
     """Each variance is drawn as it is, as far as they can be listed."""
-    translation = translate(instance)
-    # A cut is accurate only at an n that is small beside it, as a Gram matrix needs.
-    worst_cases = worst_cases or translation.is_cut_short
-    return _checked(instance, translation.design, translation.truncation, worst_cases=worst_cases)
+    design, truncation = instance.cached(translate)
+    listed = _within_limits(instance, design, worst_cases)
+    return _measured(listed, truncation) if truncation else listed
 
 
 def _grouped_plan(instance: Instance) -> Plan | None:
-    """For ℓ2, if the groups move the risk by little beside the spread of one trial."""
-    if body_of(instance.problem).solver != L2 or instance.spectrum.rank <= instance.n:
-        return None
-    with suppress(ComputationError, Diverges, Unsimulable), np.errstate(all="ignore"):
-        denoiser = body_of(instance.problem).denoiser_on(instance.spectrum)
-        assert denoiser is not None
-        fixed_point = fixed_point_of(instance, denoiser, instance.spectrum)
-        if fixed_point.recovers:
-            return None
-        design, risk = grouped(instance, fixed_point), float(instance.sigma**2 + fixed_point.excess)
-        _check_range(design)
-        shift, found = _shift(design, risk), shrinkage_of(design)
-        if found and shift <= max(found.spread / risk / 5, _UNMEASURABLE):
-            size = f"{shift:.0e}" if shift > _UNMEASURABLE else f"under {_UNMEASURABLE:.0e}"
-            note = (
-                f"The variances are grouped into {len(design.blocks)} flat blocks and "
-                f"{design.listed} single ones. That shifts the predicted risk by {size} of "
-                f"itself, where one trial has a spread of about {found.spread / risk:.0e}."
-            )
-            return replace(_checked(instance, design, note), risk=risk, shift=shift)
+    """Similar variances are drawn as flat blocks, if the estimator has a way to group them."""
+    with suppress(Unsimulable), np.errstate(all="ignore"):
+        if design := grouped(instance):
+            blocks, singles = len(design.blocks), len(np.unique(design.variances))
+            sentence = f"The variances are grouped into {blocks + singles} values."
+            return _measured(_within_limits(instance, design, False), sentence)
     return None
 
 
-def _shift(design: Design, risk: float) -> float:
-    """How far the design's predicted risk is from this one, as a share of it."""
-    found = shrinkage_of(design)
-    return abs((design.sigma**2 + found.excess) / risk - 1) if found and risk else math.inf
+def _measured(rough: Plan, simplification: str) -> Plan:
+    """The plan with its shift, if that is far below the spread of one trial, which is about the
+    excess risk over √n. Otherwise the trials would have a wrong mean, so it is refused."""
+    instance, design = rough.instance, rough.design
+    true = prediction_for(instance)
+    risk = instance.sigma**2 + true.excess
+    try:
+        drawn = design.sigma**2 + design.fixed_point(true.denoiser).excess
+    except ComputationError:
+        drawn = math.inf
+    shift = float(abs(drawn - risk) / (risk or 1))
+    if not shift <= max(0.05 * true.excess / (risk or 1) / math.sqrt(instance.n), _UNMEASURABLE):
+        raise Unsimulable(
+            "it has too many variances to draw, and those that can be drawn have a predicted "
+            f"risk of {short(drawn)} in place of {short(risk)}"
+        )
+    size = f"{shift:.0e}" if shift > _UNMEASURABLE else f"under {_UNMEASURABLE:.0e}"
+    sentence = f"{simplification} That shifts the predicted risk by {size} of itself."
+    return replace(rough, simplification=sentence, shift=shift)
 
 
-def _checked(
-    instance: Instance, design: Design, note: str | None, *, worst_cases: bool = False
-) -> Plan:
+def _within_limits(instance: Instance, design: Design, worst_cases: bool) -> Plan:
+    if design.fit == Fit.OTHER_PENALTY:
+        raise InputError("the simulator takes a penalty only for l2 (ridge) and l1 (the lasso)")
+    _check_range(design)
     method = choose_method(design, worst_cases=worst_cases)
     if method.memory > _usable_memory() or method.seconds > MOST_TRIAL_SECONDS:
         raise Unsimulable(
@@ -188,14 +176,14 @@ def _checked(
             f"about {_bytes(method.memory)} of memory and {duration(method.seconds)}. The limits "
             f"are {_bytes(_usable_memory())} and {duration(MOST_TRIAL_SECONDS)}"
         )
-    _check_range(design)
-    return Plan(instance, design, method, tuple(filter(None, (note, method.approximation))))
+    return Plan(instance, design, method)
 
 
 def _check_range(design: Design) -> None:
     """Squares and reciprocals of these sizes must fit a float."""
     for name, values, least in (
         ("σ", np.array([design.sigma]), 1 / _LARGEST),
+        ("n times the penalty", np.array([design.total_penalty]), 1 / _LARGEST),
         ("a weight of the signal", np.abs(design.signal), 0),
         ("a variance", design.variances, LEAST_VARIANCE),
     ):
@@ -206,52 +194,51 @@ def _check_range(design: Design) -> None:
         log_size = block.log_trace if q == 2 else block.log_variance + 2 / q * block.log_count
         if not -2 * math.log(_LARGEST) <= log_size <= math.log(_LARGEST):
             raise Unsimulable("a flat block's squared width is outside the range 1e-200 to 1e100")
-        if q != 2 and block.log_count > _MOST_LOG_COUNT:
-            raise Unsimulable(f"a flat block has more than exp({_MOST_LOG_COUNT:g}) coordinates")
 
 
-def _smaller(instance: Instance, *, exact: bool) -> Plan | None:
+def _resized(instance: Instance, worst_cases: bool, exact: bool) -> Instance:
+    """The problem at a smaller n, if no sampler can take it as it is.
+
+    A measured shift counts as exact here. Another approximate sampler at the full size is
+    preferred to a size at which no bound holds.
+    """
+    full = None
+    with suppress(Unsimulable):
+        full = worst_case_plan(instance) if worst_cases else _plan(instance, False, exact)
+    if full and not full.method.approximation:
+        return instance
+    smaller = _smaller(instance, worst_cases, exact)
+    if smaller is None:
+        return instance
+    is_useful = not smaller.approximations and smaller.instance.n >= _LEAST_USEFUL_N
+    return smaller.instance if is_useful or not full else instance
+
+
+def _smaller(instance: Instance, worst_cases: bool, exact: bool) -> Plan | None:
     """The largest usual n with quick trials; failing that, the largest that works at all."""
     workable = []
     for n in (size for size in _SMALLER_SIZES if size < instance.n):
         with suppress(BoundcalcError):
             problem = instance.problem.with_value("n", parse_expression(n, "n"))
-            workable.append(_plan(Instance(problem), exact=exact))
+            workable.append(_plan(Instance(problem), worst_cases, exact))
             if workable[-1].method.trial_seconds(1) <= _QUICK_TRIAL_SECONDS:
                 return workable[-1]
-    bearable = (found for found in workable if found.method.trial_seconds(1) <= 5)
+    bearable = (smaller for smaller in workable if smaller.method.trial_seconds(1) <= 5)
     return next(bearable, workable[-1] if workable else None)
 
 
-def _way_out(instance: Instance, *, exact: bool) -> str:
+def _way_out(instance: Instance, exact: bool) -> str:
     if exact:
         with suppress(Unsimulable):
-            _plan(instance)
+            _plan(instance, False, False)
             return "Without --exact, approximate trials are drawn."
-    problem = instance.problem
-    smaller = _smaller(instance, exact=False)
-    has_command = body_of(problem).default_problem is not None
-    if smaller is None:
-        example = f" This works: boundcalc simulate --norm {problem.norm}"
-        return "A smaller n does not help." + example * has_command
-    if not (has_command and all(isinstance(x, tuple) for x in (problem.spectrum, problem.signal))):
+    if smaller := _smaller(instance, False, False):
         return f"The same command works with -n {smaller.instance.n}."
-    words = ["boundcalc", "simulate"]
-    for key, text in smaller.instance.problem.texts().items():
-        # A split or a radius that was chosen for one n is no use at another.
-        if key in ("norm", "spectrum") or key not in {*problem.defaults, "n", "split", "ball"}:
-            words += [f"--{key}", str(text)]
-    for name in sorted(
-        problem.names("spectrum", "signal", "sigma", "delta") & {*problem.parameters}
-    ):
-        words += ["--set", f"{name}={problem.parameters[name].text}"]
-    return f"This works: {shlex.join(words)} -n {smaller.instance.n}"
+    return "A smaller n does not help."
 
 
 def _bytes(size: float) -> str:
-    if not size < 1e300:
-        return "over 1e300 bytes"
-    return f"{float(f'{size / 1e9:.2g}'):g} GB"
+    return f"{float(f'{size / 1e9:.2g}'):g} GB" if size < 1e300 else "over 1e300 bytes"
 
 
 def duration(seconds: float) -> str:

@@ -9,10 +9,9 @@ import numpy as np
 from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.results import Result
 from boundcalc.calls import RowsById
-from boundcalc.display import Renderable
+from boundcalc.display import Plottable
 from boundcalc.model.problem import Problem
-from boundcalc.numerics.numbers import Real
-from boundcalc.simulation.design import Array
+from boundcalc.numerics.numbers import Floats, Real
 from boundcalc.simulation.held_out import HeldOut
 from boundcalc.simulation.trials import Trials
 from boundcalc.simulation.validation import (
@@ -32,7 +31,7 @@ class Check:
     result: Result
     coverage: Coverage | None
     lower_estimate: bool = False  # Whether the trials bound its subject only from below.
-    obstacle: str | None = None  # Why it is not tested, though it has a number.
+    untested_reason: str | None = None  # Why it is not tested, though it has a number.
 
     @property
     def id(self) -> str:
@@ -49,14 +48,40 @@ class Check:
     @property
     def ratio(self) -> Real | None:
         """The bound, or the what-if number, over the simulated quantile that it bounds."""
-        if self.coverage is None or not self.coverage.quantile:
+        if self.result.number is None or self.coverage is None or not self.coverage.quantile:
             return None
         return self.result.number / self.coverage.quantile
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Simulation(Renderable, RowsById[Check]):
-    """The trials and their checks, which can be looked up by id: `simulation["theorem-5"]`."""
+class Simulation(Plottable, RowsById[Check]):
+    """The trials that `simulate` drew, and the test of each bound, which its id looks up.
+
+    Attributes
+    ----------
+    risk, norm : Summary
+        The `mean`, its `stderr` and the 1 − δ `quantile` of L(ŵ) and of ‖ŵ‖. The risk also has the
+        `guarantee` and the `floor` that the trials give, or None.
+    trials : Trials
+        The arrays `risk`, `norm` and `euclidean_norm`, with NaN where a trial has a `failure`.
+    worst_risk : Summary or None
+        Of the worst interpolator in the ball, from `ball_trials`.
+    contradicted : tuple of Check
+        The guarantees that the trials contradict.
+    approximations : tuple of str
+        Why the trials lack the problem's exact law. It is empty if they have it.
+    stop_reason : str or None
+        Why the run was cut short.
+    evaluation : Evaluation
+        The bounds and the prediction.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> simulation = boundcalc.simulate("junk-l2", trials=200, theorems="theorem-5")
+    >>> str(simulation["theorem-5"].verdict), simulation["theorem-5"].violations
+    ('covered', 0)
+    """
 
     view = "simulation"
 
@@ -66,40 +91,38 @@ class Simulation(Renderable, RowsById[Check]):
     seed: int
     requested: int
     trials: Trials
-    interrupted: bool
     stop_reason: str | None = None
     held_out: HeldOut | None = None  # On the user's own rows, if they came with a response.
     method: str
     method_description: str
     approximations: tuple[str, ...]  # Empty when the trials have the problem's exact law.
     notes: tuple[str, ...]
-    interpolates: bool  # False where rank Σ < n, and the trials are of least squares.
+    interpolates: bool  # False under a penalty, and for least squares.
     heavy_tailed: bool  # True where the risk has infinite variance.
     ball: float | None  # The radius for which the worst risk was computed.
     ball_trials: Trials  # Where it was sought: the first of `trials`, or draws of their own.
     ball_trials_are_apart: bool = False
     bounds: TrialBounds = field(default_factory=TrialBounds)
-    shift: float | None = None  # Relative, of the predicted risk, where variances are grouped.
+    shift: float | None = None  # Relative, of the predicted risk, where Σ is simplified.
     worst_is_exact: bool
     trace: Real = field(repr=False)
-    checks: tuple[Check, ...]  # Of the upper bounds, which are what iterating gives.
-    lower_checks: tuple[Check, ...] = ()
+    all_checks: tuple[Check, ...]  # Of upper bounds and floors. Iterating gives only the former.
 
     def _rows(self) -> dict[str, Check]:
         return {check.id: check for check in self.all_checks}
 
     def __iter__(self) -> Iterator[Check]:
-        return iter(self.checks)
+        return (check for check in self.all_checks if check.result.direction == "upper")
 
     @property
-    def all_checks(self) -> tuple[Check, ...]:
-        return self.checks + self.lower_checks
+    def interrupted(self) -> bool:
+        return self.stop_reason is not None
 
     def trials_on(self, subject: str) -> Trials:
         """Those that have a value for what a result bounds."""
         return self.ball_trials if subject == "worst-risk" else self.trials
 
-    def _summary(self, values: Array) -> Summary:
+    def _summary(self, values: Floats) -> Summary:
         return summarise(values, self.trials.failed, delta=self.delta)
 
     @property
@@ -122,7 +145,7 @@ class Simulation(Renderable, RowsById[Check]):
     @property
     def plug_in(self) -> Summary | None:
         """‖ŵ‖₂² Tr Σ/n, the curve in the paper's Figure 1. It is not a guarantee."""
-        if not self.trace < 1e100:
+        if self.evaluation.estimator.penalty or not self.trace < 1e100:
             return None
         return self._summary(self.trials.euclidean_norm**2 * float(self.trace / self.evaluation.n))
 

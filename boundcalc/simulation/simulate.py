@@ -1,6 +1,6 @@
 """`simulate`: what really happens, and whether the bounds cover it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from boundcalc import defaults
@@ -9,20 +9,20 @@ from boundcalc.analysis.results import Result
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed
 from boundcalc.inputs.commands import command
-from boundcalc.model.problem import Instance, Problem
+from boundcalc.model.instance import Instance
+from boundcalc.model.problem import Problem
 from boundcalc.numerics.numbers import Real, mp, short
 from boundcalc.simulation.guarantee import trial_bounds
 from boundcalc.simulation.held_out import held_out
-from boundcalc.simulation.planning import Plan, plan, resized
+from boundcalc.simulation.planning import Plan, plan
 from boundcalc.simulation.results import Check, Simulation
-from boundcalc.simulation.running.gathering import Paced, Progress
+from boundcalc.simulation.running.gathering import Progress
 from boundcalc.simulation.running.parallel import local_workers
-from boundcalc.simulation.running.runner import MOST_TRIALS, Completed, run_trials, usual_trials
-from boundcalc.simulation.samplers.methods import NEGLIGIBLE_VARIATION
+from boundcalc.simulation.running.runner import MOST_TRIALS, Run, run_trials, usual_trials
 from boundcalc.simulation.samplers.noise import COUNTED_ERROR, is_counted
 from boundcalc.simulation.trials import Trials
 from boundcalc.simulation.validation import coverage
-from boundcalc.simulation.worst_case.search import Search, is_asked_for, radius_of, search_for
+from boundcalc.simulation.worst_case.search import BallSearch, is_asked_for, radius_of, search_for
 
 
 @command
@@ -41,76 +41,91 @@ def simulate(
     exact: bool = False,
     progress: Progress | None = None,
 ) -> Simulation:
-    """Draws the model, computes the interpolators, and tests every bound that `evaluate` gives.
+    """Draws the model, fits ŵ in each trial, and tests every bound that `evaluate` gives.
 
-    By default there are as many trials as take about a quarter of a minute. With `resize`, a
-    default n that no exact sampler can take is lowered. With `exact`, no variances are grouped to
-    save time, so the trials can give a guarantee. Ctrl-C, or the loss of a worker or of the
-    cluster, ends the run with the trials done and a `stop_reason`.
+    Ctrl-C, or the loss of a worker or of the cluster, ends the run with the trials done.
+
+    Parameters
+    ----------
+    problem : Problem, str or path
+        The problem, or a recipe. With a penalty, ŵ is ridge or the lasso.
+    trials : int, optional
+        How many to draw. By default, as many as take about 15 seconds.
+    seed : int
+        It gives the same trials whatever `jobs` and `scheduler` are.
+    jobs : int
+        The number of local workers, or -1 for all cores.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
+    theorems, c1, c2, budget
+        As in `evaluate`. `theorems="none"` tests no bound.
+    resize : bool
+        Whether to lower a default n that no sampler can take.
+    exact : bool
+        Whether to refuse approximate trials, which give no guarantee.
+    progress : callable, optional
+        Called with the number of trials done and their total.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> ridge = boundcalc.problem(d=1200, signal="10: 1/2", n=300, penalty=1.6)
+    >>> simulation = boundcalc.simulate(ridge, trials=1000, theorems="none")
+    >>> round(simulation.risk.mean, 1), simulation.trials.risk.shape
+    (3.1, (1000,))
     """
-    stated, problem = problem, resized(problem, exact=exact) if resize else problem
     theorems = chosen_ids(theorems)
     asked, workers = is_asked_for(problem, theorems), local_workers(jobs=jobs, scheduler=scheduler)
-    chosen = plan(problem, workers=workers, worst_cases=asked, exact=exact)
+    chosen = plan(problem, workers=workers, worst_cases=asked, exact=exact, resize=resize)
     instance, design, method = chosen.instance, chosen.design, chosen.method
     trials, seed = run_options(instance, trials=trials, seed=seed)
     real = held_out(instance, design.norm, most=trials, seed=seed)  # first: Ctrl-C loses no trial
-    evaluation = evaluate(problem, theorems=theorems, c1=c1, c2=c2, budget=budget)
+    evaluation = evaluate(instance.problem, theorems=theorems, c1=c1, c2=c2, budget=budget)
     radius = radius_of(evaluation)
     count = trials or usual_trials(method, asked and radius is not None)
     search = search_for(chosen, radius, trials=count, asked=asked)
     draw = partial(run_trials, seed=seed, radii=search.radii, jobs=jobs, scheduler=scheduler)
-    run, ball_trials = _run(draw, chosen, search, count, workers, progress)
-    approximations, notes = _caveats(chosen, run.trials)
-    notes += (search.note,) if search.note else ()
-    if problem is not stated:
-        lowered = f"n is lowered from {short(Instance(stated).n)} to {instance.n}"
-        notes = (f"{lowered}, a size that can be simulated. Choose it with -n.", *notes)
+    run, ball_trials = _run(draw, chosen, search, count, progress)
+    notes = [*_notes(chosen, run.trials), method.note, search.note]
+    if instance.problem is not problem:
+        lowered = f"n is lowered from {short(Instance(problem).n)} to {instance.n}"
+        notes.insert(0, f"{lowered}, a size that can be simulated. Choose it with -n.")
 
     def check(result: Result) -> Check:
-        if result.on != "worst-risk":
-            return _check(chosen, run.trials, result, exact=not approximations)
+        if result.on != "worst-risk" or result.number is None:
+            return _check(chosen, run.trials, result)
         if search.radius is None:
-            return Check(result, None, obstacle=None if result.number is None else search.obstacle)
-        return _check(search.own or chosen, ball_trials, result, exact=not approximations)
+            return Check(result, None, untested_reason=search.untested_reason)
+        return _check(search.separate or chosen, ball_trials, result)
 
     return Simulation(
-        problem=problem,
+        problem=instance.problem,
         evaluation=evaluation,
         delta=float(instance.delta),
         seed=seed,
         requested=count,
         trials=run.trials,
-        interrupted=run.stop_reason is not None,
         stop_reason=run.stop_reason,
         held_out=real,
         method=method.name,
         method_description=method.description,
-        approximations=approximations,
-        notes=notes,
-        interpolates=design.rank >= design.n or design.sigma == 0,
+        approximations=chosen.approximations,
+        notes=tuple(filter(None, notes)),
+        interpolates=not design.total_penalty and (design.rank >= design.n or design.sigma == 0),
         heavy_tailed=design.heavy_tailed,
         ball=search.radius,
         ball_trials=ball_trials,
-        ball_trials_are_apart=search.own is not None,
-        bounds=trial_bounds(chosen, run, exact=not approximations),
+        ball_trials_are_apart=search.separate is not None,
+        bounds=trial_bounds(chosen, run),
         shift=chosen.shift,
-        worst_is_exact=(search.own or chosen).method.worst_is_exact,
+        worst_is_exact=(search.separate or chosen).method.worst_is_exact,
         trace=_trace(instance),
-        checks=tuple(map(check, evaluation.results)),
-        lower_checks=tuple(map(check, evaluation.lower_bounds)),
+        all_checks=tuple(map(check, (*evaluation.results, *evaluation.lower_bounds))),
     )
-
-
-def planned_seconds(problem: Problem, *, trials: Typed | None, theorems: list[str]) -> float:
-    """Roughly what `simulate` would spend on trials. It supposes that the ball is searched."""
-    asked = is_asked_for(problem, theorems)
-    chosen = plan(problem, worst_cases=asked)
-    count = run_options(chosen.instance, trials=trials, seed=0)[0]
-    count = count or usual_trials(chosen.method, asked)
-    radius = 1.0 if asked or not theorems else None
-    search = search_for(chosen, radius, trials=count, asked=asked)
-    return count * chosen.method.seconds + search.count * search.seconds
 
 
 def run_options(instance: Instance, *, trials: Typed | None, seed: Typed) -> tuple[int | None, int]:
@@ -130,31 +145,24 @@ def _whole(instance: Instance, typed: Typed, role: str, *, least: int, most: int
 
 
 def _run(
-    draw: Callable[..., Completed],
+    draw: Callable[..., Run],
     chosen: Plan,
-    search: Search,
+    search: BallSearch,
     count: int,
-    workers: int,
     progress: Progress | None,
-) -> tuple[Completed, Trials]:
+) -> tuple[Run, Trials]:
     """The trials, and those in which the worst case was sought."""
-    own, shared = search.own, 0 if search.own else search.count
+    separate, shared = search.separate, 0 if search.separate else search.count
     total = count + search.count - shared
-
-    def seconds(done: int) -> float:
-        searches = min(done, shared) + max(done - count, 0)
-        return (min(done, count) * chosen.method.seconds + searches * search.seconds) / workers
 
     def reporter(before: int) -> Progress | None:
         return progress and (lambda done, _: progress(before + done, total))
 
-    if isinstance(progress, Paced):
-        progress.expect(seconds)
     run = draw(chosen.design, chosen.method, trials=count, searched=shared, progress=reporter(0))
-    if own is None or run.stop_reason:
+    if separate is None or run.stop_reason:
         return run, run.trials.first(shared)
-    more = draw(own.design, own.method, trials=search.count, progress=reporter(count))
-    return Completed(run.trials, more.stop_reason), more.trials
+    more = draw(separate.design, separate.method, trials=search.count, progress=reporter(count))
+    return Run(run.trials, more.stop_reason), more.trials
 
 
 def _trace(instance: Instance) -> Real:
@@ -164,53 +172,39 @@ def _trace(instance: Instance) -> Real:
         return mp.nan
 
 
-def _caveats(chosen: Plan, trials: Trials) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What makes the trials approximate, and what else their reader should know."""
-    approximations = list(chosen.approximations)
-    notes: list[str] = []
+def _notes(chosen: Plan, trials: Trials) -> Iterator[str]:
+    """What the reader of the trials should know, though their law is exact."""
     design = chosen.design
-    if trials.revealed.any():
-        hidden = [block for block in design.blocks if block not in chosen.method.to_list]
-        drawn = float(trials.revealed.mean())
-        variation = drawn / mp.exp(min(block.log_count for block in hidden))
-        (notes if variation <= NEGLIGIBLE_VARIATION else approximations).append(
-            f"A trial drew {drawn:.0f} hidden columns on average. Their block has a Poisson count, "
-            f"which changes the law by about {short(variation, 1)} in total variation."
-        )
     if is_counted(design):
-        notes.append(
+        yield (
             "‖ξ‖₂ is drawn from counts of its entries by size, with an error below "
             f"{COUNTED_ERROR:.0e} in its distribution function."
         )
     if design.heavy_tailed:
-        notes.append(
+        yield (
             "With rank Σ within 3 of n the risk has infinite variance, and within 1 an infinite "
             "mean. Its standard error means nothing here: read the quantile."
         )
     floor = chosen.resolution**2 * design.signal_risk
-    if (trials.risk < floor).any():
-        notes.append(f"Risks below {floor:.0e} may be the solver's rounding.")
-    return tuple(approximations), tuple(notes)
+    if not design.sigma and (trials.risk < floor).any():
+        yield f"A risk below {floor:.0e} is exact recovery, up to the solver's rounding."
 
 
-def _check(chosen: Plan, trials: Trials, result: Result, *, exact: bool) -> Check:
+def _check(chosen: Plan, trials: Trials, result: Result) -> Check:
     if result.number is None or not len(trials):
         return Check(result, None)
-    found = coverage(
+    # The bound is widened by the solver's rounding in ŵ, which is no violation.
+    bound, side = float(min(result.number, 1e300)), result.theorem.side
+    slack = side * chosen.resolution
+    tested = coverage(
         trials.on(result.on),
         trials.failed,
-        threshold=_threshold(result, chosen),
+        threshold=bound * (1 + slack)
+        if result.on == "norm"
+        else chosen.design.widened(bound, slack),
         delta=float(chosen.instance.delta),
-        binding=exact and result.status == "holds",
-        side=result.theorem.side,
+        binding=not chosen.approximations and result.status == "holds",
+        side=side,
     )
     is_low = result.on == "worst-risk" and not chosen.method.worst_is_exact
-    return Check(result, found, lower_estimate=is_low)
-
-
-def _threshold(result: Result, chosen: Plan) -> float:
-    """The bound, widened by the solvers' rounding in ŵ."""
-    bound, side = float(min(result.number, 1e300)), result.theorem.side
-    if result.on == "norm":
-        return bound * (1 + side * chosen.resolution)
-    return chosen.design.widened(bound, side * chosen.resolution)
+    return Check(result, tested, lower_estimate=is_low)

@@ -1,17 +1,18 @@
-"""From a bound problem, whose spectrum may be of any size, to a design in floats."""
+"""From a problem at one n, whose spectrum may be of any size, to a design in floats."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass, field
-from fractions import Fraction
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from boundcalc.errors import InputError
+from boundcalc.errors import ComputationError, InputError
+from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.abilities import LpNorm, Solver
 from boundcalc.geometry.base import body_of
-from boundcalc.model.problem import Instance
-from boundcalc.model.spectrum.profiles import Constant, Formula, Listed, Profile, Stretch
+from boundcalc.model.instance import Instance
+from boundcalc.model.spectrum.profiles import Constant, Listed, Profile, Stretch, Varying
 from boundcalc.model.spectrum.segments import (
     FlatSegment,
     FormulaSegment,
@@ -19,8 +20,10 @@ from boundcalc.model.spectrum.segments import (
     square_sum,
 )
 from boundcalc.model.spectrum.whole import DenseSpectrum, Spectrum
-from boundcalc.numerics.numbers import Count, Real, as_count, mp, real, short
-from boundcalc.simulation.design import L1, L2, Array, Basis, Design, FlatBlock
+from boundcalc.numerics.numbers import Count, Floats, Real, as_count, mp, short
+from boundcalc.prediction.fixed_point import FixedPoint, fixed_point_of
+from boundcalc.simulation.design import L1, L2, Design, Eigenbasis, FlatBlock
+from boundcalc.simulation.tails import blocks_by_activity, matching_block
 from boundcalc.solvers.programs import Indices
 
 MOST_EXACT = 10**6  # Coordinates of a varying block that are drawn one by one.
@@ -33,20 +36,40 @@ class Unsimulable(InputError):
     """No sampler can take this problem at this size. The message completes "…, since"."""
 
 
-@dataclass(frozen=True)
-class Translation:
-    """The design, with a sentence on what it leaves out, if anything."""
-
-    design: Design
-    truncation: str | None = None
-
-    @property
-    def is_cut_short(self) -> bool:
-        """Whether a varying block is cut within the 20n largest variances."""
-        return bool(self.truncation) and 20 * self.design.n > MOST_EXACT
+def prediction_for(instance: Instance) -> FixedPoint:
+    """A spectrum may be simplified only where the prediction can measure what that changes."""
+    with suppress(ComputationError, Diverges):
+        if denoiser := body_of(instance.problem).denoiser_on(instance.spectrum):
+            return fixed_point_of(instance, denoiser, instance.spectrum)
+    raise Unsimulable("it has too many variances to draw, and no prediction to vouch for fewer")
 
 
-def _eigenvectors(spectrum: Spectrum) -> tuple[Array, Array]:
+def design_with(
+    instance: Instance,
+    norm: LpNorm | Solver,
+    variances: Floats,
+    signal: Floats,
+    blocks: tuple[FlatBlock, ...] = (),
+    undrawn_signal: Real = 0,
+) -> Design:
+    """The instance with another Σ and w*. Signal that is not drawn acts exactly as noise."""
+    order, noise = _falling(variances), instance.sigma**2 + undrawn_signal
+    penalty = instance.estimator.penalty
+    return Design(
+        instance.n,
+        float(mp.sqrt(noise)),
+        variances[order],
+        signal[order],
+        blocks,
+        norm,
+        noise=instance.problem.noise,
+        gaussian_share=float(undrawn_signal / noise) if noise else 0.0,
+        # A positive penalty must not underflow to none.
+        total_penalty=max(float(instance.n * penalty), 1e-300) if penalty else 0.0,
+    )
+
+
+def _eigenvectors(spectrum: Spectrum) -> tuple[Floats, Floats]:
     """The positive variances in falling order, and a column for the eigenvector of each."""
     if isinstance(spectrum, DenseSpectrum):
         return spectrum.variances()[: spectrum.basis.shape[1]], spectrum.basis
@@ -56,11 +79,12 @@ def _eigenvectors(spectrum: Spectrum) -> tuple[Array, Array]:
     return variances[order], np.eye(len(variances))[:, order]
 
 
-def _falling(variances: Array) -> Indices:
+def _falling(variances: Floats) -> Indices:
     return np.argsort(-variances, kind="stable")[: np.count_nonzero(variances)]
 
 
-def translate(instance: Instance) -> Translation:
+def translate(instance: Instance) -> tuple[Design, str | None]:
+    """The design, with a sentence on what it leaves out, if anything."""
     body, spectrum = body_of(instance.problem), instance.spectrum
     if not isinstance(norm := body.solver, LpNorm | Solver):
         raise InputError(
@@ -75,39 +99,31 @@ def translate(instance: Instance) -> Translation:
     # Only ℓp is blind to the order of the coordinates, and only ℓ2 to their rotation.
     if isinstance(norm, Solver) or (isinstance(spectrum, DenseSpectrum) and norm != L2):
         variances, columns = _eigenvectors(spectrum)
-        sigma, signal = float(instance.sigma), spectrum.signal() @ columns
-        design = Design(instance.n, sigma, variances, signal, (), norm, Basis(columns), noise)
-        return Translation(design)
-    parts = _Parts(norm, kept=min(max(20 * instance.n, 10**4), MOST_EXACT))
+        design = design_with(instance, norm, variances, spectrum.signal() @ columns)
+        return replace(design, basis=Eigenbasis(columns)), None
+    parts = _Collector(instance, norm)
     for stretch in spectrum.stretches:
         parts.add(stretch)
-    truncation = parts.settle_dropped(spectrum.split(0).power_sum(1).value) if parts.cut else None
-    design = parts.design(instance)
-    if truncation and design.rank <= instance.n < spectrum.rank:
-        if all(segment.largest(skip) < LEAST_VARIANCE for segment, skip in parts.cut):
-            raise Unsimulable(f"fewer than n of its variances are above {LEAST_VARIANCE:g}")
-        size = short(mp.mpf(instance.n) ** 2 * 8 / 1e9, 2)
-        raise Unsimulable(f"its varying block needs an n×n matrix, of {size} GB")
-    return Translation(design, truncation)
+    truncation = parts.replace_cut() if parts.cut else None
+    return parts.design(), truncation
 
 
 @dataclass
-class _Parts:
+class _Collector:
     """Collects listed coordinates, flat blocks by their variance, and segments that were cut."""
 
+    instance: Instance
     norm: LpNorm
-    kept: int
-    listed: list[tuple[Array, Array]] = field(default_factory=list)
+    listed: list[tuple[Floats, Floats]] = field(default_factory=list)
     counts: dict[Real, Count] = field(default_factory=lambda: defaultdict(int))
     squared_signals: dict[Real, Real] = field(default_factory=lambda: defaultdict(int))
-    cut: list[tuple[FormulaSegment, int]] = field(default_factory=list)
-    dropped_signal: Real = 0
+    cut: list[tuple[FormulaSegment, int]] = field(default_factory=list)  # with the number listed
 
     def add(self, stretch: Stretch) -> None:
         variance = stretch.variance
         if variance.constant is not None:
             self._add_flat(variance.constant, stretch.count, stretch.signal)
-        elif isinstance(variance, Formula) and not isinstance(stretch.signal, Listed):
+        elif isinstance(variance, Varying) and not isinstance(stretch.signal, Listed):
             for segment in formula_segments(stretch, 0):
                 if isinstance(segment, FlatSegment):
                     self._add_flat(segment.value, segment.count, segment.signal)
@@ -139,7 +155,10 @@ class _Parts:
     def _add_varying(self, segment: FormulaSegment) -> None:
         if segment.rising and segment.count == mp.inf:
             raise Unsimulable("its variances rise for ever, and so it has no least interpolator")
-        most = int(segment.count if segment.count <= MOST_EXACT else self.kept)
+        most = int(
+            segment.count if segment.count <= MOST_EXACT else max(20 * self.instance.n, 10**4)
+        )
+        most = min(most, MOST_EXACT)
         kept = bisect_left(
             range(most), True, key=lambda skip: segment.largest(skip) < LEAST_VARIANCE
         )
@@ -148,36 +167,34 @@ class _Parts:
         if kept < segment.count:
             self.cut.append((segment, kept))
 
-    def _dropped_sum(self, power: Fraction) -> Real:
-        return mp.fsum(segment.power_sum(skip, power).value for segment, skip in self.cut)
-
-    def settle_dropped(self, trace: Real) -> str:
-        """Stand a flat block in for what was cut, where the norm allows one, and say so."""
-        self.dropped_signal = mp.fsum(segment.signal_energy(skip) for segment, skip in self.cut)
-        count = as_count(sum(segment.count - skip for segment, skip in self.cut))
-        largest = max(segment.largest(skip) for segment, skip in self.cut)
-        amount = "Infinitely many" if count == mp.inf else short(count)
-        share = short(100 * self._dropped_sum(Fraction(1)) / trace, 3)
-        text = f"{amount} variances, from {short(largest, 3)} down, are not drawn"
-        text += f" ({share}% of Tr Σ)." if trace < mp.inf else "."
-        if self.norm != L1 and largest >= LEAST_VARIANCE:
-            text += self._stand_in()
-        if self.dropped_signal:
-            text += f" Their signal acts as noise of variance {short(self.dropped_signal, 3)}."
-        return text
-
-    def _stand_in(self) -> str:
-        """Match the mean and the variance of their part of the dual norm's q-th power."""
-        power = Fraction(self.norm.dual.p / 2).limit_denominator(10**6)
-        first, second = self._dropped_sum(power), self._dropped_sum(2 * power)
-        if first == mp.inf:
+    def replace_cut(self) -> str:
+        """Stands flat blocks in for what was cut, and says so."""
+        count = as_count(sum(segment.count - kept for segment, kept in self.cut))
+        largest = max(segment.largest(kept) for segment, kept in self.cut)
+        blocks: list[tuple[Count, Real]] = []
+        if largest < LEAST_VARIANCE:
+            if sum(len(v) for v, _ in self.listed) + sum(self.counts.values()) <= self.instance.n:
+                raise Unsimulable(f"fewer than n of its variances are above {LEAST_VARIANCE:g}")
+        elif self.norm == L1:
+            fixed_point = prediction_for(self.instance)
+            threshold = fixed_point.scale(fixed_point.log_scale)
+            for segment, kept in self.cut:
+                blocks += blocks_by_activity(segment, kept, threshold, self.instance.n)
+        elif block := matching_block(self.cut, self.norm.dual.p):
+            blocks.append(block)
+        else:
             raise Unsimulable("its width is infinite, and so it has no least interpolator")
-        count = as_count(mp.ceil(first**2 / second))
-        variance = (first / count) ** (1 / real(power))
-        self.counts[variance] += count
-        return f" A flat block of {short(count)} variances {short(variance, 3)} stands in for them."
+        for size, variance in blocks:
+            self.counts[variance] += size
+        amount = "Infinitely many" if count == mp.inf else short(count)
+        fate = "are replaced by flat blocks" if blocks else "are not drawn"
+        noise = ", and their signal acts as noise" * bool(self._cut_signal())
+        return f"{amount} variances, from {short(largest, 3)} down, {fate}{noise}."
 
-    def design(self, instance: Instance) -> Design:
+    def _cut_signal(self) -> Real:
+        return mp.fsum(segment.signal_energy(kept) for segment, kept in self.cut)
+
+    def design(self) -> Design:
         listed, blocks = [(np.empty(0), np.empty(0)), *self.listed], []
         for variance, count in self.counts.items():
             # ℓ2 is invariant under rotation, which turns a block's signal into one coordinate.
@@ -187,16 +204,5 @@ class _Parts:
             if count:
                 blocks.append(FlatBlock.of(variance=variance, count=count))
         variances, signal = (np.concatenate(arrays) for arrays in zip(*listed, strict=True))
-        order = _falling(variances)
-        # Signal on coordinates that are not drawn is never learnt, so it acts exactly as noise.
-        noise = instance.sigma**2 + self.dropped_signal
-        return Design(
-            instance.n,
-            float(mp.sqrt(noise)),
-            variances[order],
-            signal[order],
-            tuple(blocks),
-            self.norm,
-            noise=instance.problem.noise,
-            gaussian_share=float(self.dropped_signal / noise) if noise else 0.0,
-        )
+        undrawn = self._cut_signal()
+        return design_with(self.instance, self.norm, variances, signal, tuple(blocks), undrawn)

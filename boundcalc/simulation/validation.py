@@ -7,7 +7,8 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import bdtrc
 
-from boundcalc.simulation.design import Array, Mask
+from boundcalc.numerics.numbers import Floats
+from boundcalc.simulation.design import Mask
 
 SIGNIFICANCE = 1e-4
 
@@ -60,7 +61,7 @@ class Coverage:
     quantile: float | None
 
 
-def summarise(values: Array, failed: Mask, *, delta: float) -> Summary:
+def summarise(values: Floats, failed: Mask, *, delta: float) -> Summary:
     known = values[~np.isnan(values)]
     if not len(known):
         return Summary(None, None, None)
@@ -73,7 +74,7 @@ def summarise(values: Array, failed: Mask, *, delta: float) -> Summary:
     )
 
 
-def upper_quantile(values: Array, failed: Mask, *, delta: float) -> float | None:
+def upper_quantile(values: Floats, failed: Mask, *, delta: float) -> float | None:
     """The least value that at most a share δ of the trials exceed; None below 1/δ trials.
 
     A failed trial ranks above all others, and an empty ball (any other NaN) below them.
@@ -87,7 +88,7 @@ def upper_quantile(values: Array, failed: Mask, *, delta: float) -> float | None
 
 
 def coverage(
-    values: Array, failed: Mask, *, threshold: float, delta: float, binding: bool, side: int = 1
+    values: Floats, failed: Mask, *, threshold: float, delta: float, binding: bool, side: int = 1
 ) -> Coverage:
     """Test "values pass the threshold on that side with probability at most δ", exactly.
 

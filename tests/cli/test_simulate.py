@@ -1,7 +1,8 @@
 import csv
 import dataclasses
 import io
-import shlex
+import re
+import sys
 
 import numpy as np
 import pytest
@@ -129,13 +130,27 @@ def test_the_latex_compiles(cli, pdflatex, stated):
     assert "Output written" in pdflatex(source)
 
 
-@pytest.mark.parametrize("stated", [("junk-l1",), ("power-law", "--set", "p=1.0001", "-n", "9e5")])
-def test_a_refusal_names_a_command_that_works(cli, stated):
-    run = cli("simulate", *stated)
+def test_a_refusal_names_a_size_that_works(cli):
+    stated = ("simulate", "--norm", "linf", "-d", "20*n")
+    run = cli(*stated, "-n", "1e6")
     assert (run.status, run.out) == (2, "")
     assert "GB of memory" in run.err
-    command = shlex.split(run.err.split("This works: boundcalc")[1])
-    assert cli(*command, "--trials", 1).status == 0
+    size = re.search(r"works with -n (\d+)", run.err)[1]
+    assert cli(*stated, "-n", size, "--trials", 1, "--theorem", "none").status == 0
+
+
+def test_l2_needs_no_piqp(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "piqp", None)
+    assert cli("simulate", "--trials", 20, "--theorem", "none").status == 0
+    run = cli("simulate", "--norm", "l1", "-n", 5, "-d", 20, "--theorem", "none")
+    assert (run.status, "pip install piqp" in run.err) == (2, True)
+
+
+def test_saved_trials_never_replace_an_input(cli, tmp_path):
+    (path := tmp_path / "variances.csv").write_text("1\n0.5\n0.25\n")
+    run = cli("simulate", "--eigenvalues", path, "-n", 2, "--save-trials", path)
+    assert (run.status, path.read_text()) == (2, "1\n0.5\n0.25\n")
+    assert "--save-trials" in run.err
 
 
 @pytest.mark.parametrize(
@@ -146,7 +161,7 @@ def test_a_refusal_names_a_command_that_works(cli, stated):
         (("--seed", -1), "seed"),
         (("--jobs", 0), "--jobs"),
         (("--save-trials", "missing/trials.csv"), "no folder"),
-        (("--save-trials", "same", "-o", "same"), "same file"),
+        (("--save-trials", "same", "-o", "same"), "both write"),
     ],
 )
 def test_bad_options_are_refused(cli, monkeypatch, tmp_path, arguments, cause):

@@ -6,19 +6,18 @@ from scipy.optimize import brentq, linprog
 from scipy.stats import ks_2samp
 
 from boundcalc.geometry.abilities import LpNorm
-from boundcalc.simulation.design import Axes, Basis, Design, FlatBlock
+from boundcalc.simulation.design import Design, Eigenbasis, FlatBlock
 from boundcalc.simulation.running.runner import run_trials
 from boundcalc.simulation.samplers.methods import choose_method
 
 
-def design_of(n, variances, signal=(1.0,), blocks=(), sigma=1.0, p=2.0, basis=None):
+def design_of(n, variances, signal=(1.0,), blocks=(), sigma=1.0, p=2.0, basis=None, penalty=0):
     """`blocks` holds (count, variance) pairs."""
     variances = np.array(variances, dtype=float)
     signal = np.pad(np.array(signal, dtype=float), (0, len(variances) - len(signal)))
     flat = tuple(FlatBlock.of(count=count, variance=variance) for count, variance in blocks)
-    return Design(
-        n, sigma, variances, signal, flat, LpNorm(p), Axes() if basis is None else Basis(basis)
-    )
+    norm, basis = LpNorm(p), Eigenbasis(basis)
+    return Design(n, sigma, variances, signal, flat, norm, basis, total_penalty=n * penalty)
 
 
 def trials_of(design, trials, *, method=None, radii=(), seed=1):
@@ -92,6 +91,9 @@ def plain_l2(design, trials, radius=None, seed=2):
     for _ in range(trials):
         matrix, target = draw(rng, design.n, variances, signal, design.sigma)
         weights = np.linalg.lstsq(matrix, target)[0]
+        if design.total_penalty:
+            gram = matrix.T @ matrix + design.total_penalty * np.eye(len(signal))
+            weights = np.linalg.solve(gram, matrix.T @ target)
         rows.append(
             [design.sigma**2 + variances @ (weights - signal) ** 2, np.linalg.norm(weights)]
         )

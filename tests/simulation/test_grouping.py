@@ -64,12 +64,12 @@ def test_means_agree_with_the_prediction_and_the_bounds_cover(recipe, stated):
     held = [check for check in found.all_checks if check.result.status == "holds"]
     assert {check.verdict for check in held if check.result.on != "worst-risk"} == {"covered"}
     assert found["local-uniform"].verdict == "not-tested"
-    assert "no sampler can find the worst case" in found["local-uniform"].obstacle
+    assert "no sampler can find the worst case" in found["local-uniform"].untested_reason
 
 
 def test_groups_that_shift_the_risk_are_not_used(monkeypatch):
     def careless(kept):
-        return grouping._Atoms(kept.odds, np.round(1.01 * kept.weights * (1 + np.exp(-kept.odds))))
+        return grouping._Nodes(kept.odds, np.round(1.01 * kept.weights * (1 + np.exp(-kept.odds))))
 
     monkeypatch.setattr(grouping, "_whole_blocks", careless)
     with pytest.raises(boundcalc.InputError, match="cannot be simulated"):

@@ -83,8 +83,3 @@ def test_the_command_says_how_many_trials_it_needs(cli):
     assert "Guarantee from the trials: L(ŵ) ≤" in cli(*stated, 116).words
     risk = cli(*stated, 116, "--format", "json").json["risk"]
     assert 1 < risk["floor"] < risk["mean"] < risk["quantile"] < risk["guarantee"]
-
-
-def test_eval_points_to_it_where_the_formulas_are_loose(cli):
-    assert "simulate --exact" in cli("eval", "-n", 100).words
-    assert "simulate --exact" not in cli("eval", "-n", 10**4).words

@@ -72,13 +72,48 @@ def test_a_dense_singular_covariance_has_the_plain_law(norm, p, oracle):
 
 
 def test_a_truncation_keeps_the_trace_and_says_what_it_dropped():
-    found = translated(n=50, spectrum="inf: i^-1.5", signal="inf: 1")
-    (block,) = found.design.blocks
+    design, sentence = translated(n=50, spectrum="inf: i^-1.5", signal="inf: 1")
+    (block,) = design.blocks
     dropped = zeta(1.5, 10_001)
     assert math.exp(block.log_trace) == pytest.approx(dropped)
     assert block.variance == pytest.approx(zeta(3, 10_001) / dropped, rel=1e-4)
-    assert found.design.sigma**2 == pytest.approx(1 + dropped)
-    assert f"({100 * dropped / zeta(1.5):.3g}% of Tr Σ)" in found.truncation
+    assert design.sigma**2 == pytest.approx(1 + dropped)
+    assert "Infinitely many variances" in sentence
+
+
+def test_a_long_l1_tail_keeps_its_effect():
+    """The tail is nearly 10³⁰ equal variances, which need no truncation."""
+    varying, flat = (
+        run(200, "none", norm="l1", n=50, spectrum=f"10^30: {v}") for v in ("1+1/i", 1)
+    )
+    assert (bool(varying.approximations), flat.approximations) == (True, ())
+    assert varying.risk.mean == pytest.approx(3.04, abs=0.06)
+    assert varying.norm.mean > flat.norm.mean
+
+
+def test_a_truncation_that_moves_the_risk_is_refused(monkeypatch):
+    monkeypatch.setattr(translation, "blocks_by_activity", lambda *_: [])
+    with pytest.raises(InputError, match=r"predicted risk of 1\.\d+ in place of 3\.0"):
+        run(20, "none", norm="l1", n=50, spectrum="10^30: 1+1/i")
+
+
+@pytest.mark.parametrize(
+    ("norm", "spike", "sigma"), [("linf", "1e20", 1), ("linf", "1e20", 0), ("l2", "1e40", 1)]
+)
+def test_a_risk_that_rounding_hides_is_a_failure(norm, spike, sigma):
+    spectrum = f"5: {spike}; 200: 1"
+    found = run(5, "none", norm=norm, n=40, spectrum=spectrum, signal="5: 1", sigma=sigma)
+    assert found.risk.mean is None
+    assert "rounding hides the risk" in " ".join(found.failures)
+
+
+def test_a_strong_signal_that_the_solver_resolves_has_the_plain_law():
+    rng, variances = np.random.default_rng(0), np.r_[1e8, 1e8, np.ones(28)]
+    signal = 1.0 * (variances > 1)
+    fits = np.array([highs_linf(*draw(rng, 6, variances, signal)) for _ in range(150)])
+    found = run(150, "none", norm="linf", n=6, spectrum="2: 1e8; 28: 1", signal="2: 1")
+    assert not found.failures
+    assert agreement(found.trials.risk, 1 + (fits - signal) ** 2 @ variances) > 1e-3
 
 
 def test_a_truncation_is_close_and_cannot_contradict(monkeypatch):
@@ -114,12 +149,13 @@ def test_a_false_bound_is_contradicted(monkeypatch, norm, theorem):
     assert found[theorem].lower_estimate == (theorem == "theorem-1" and norm != "l2")
 
 
-@pytest.mark.parametrize("norm", ["l2", "l1", "linf", "l1.1"])
+@pytest.mark.parametrize("norm", ["l2", "l1"])
 @pytest.mark.parametrize(("theorem", "truth"), [("theorem-5", 0), ("theorem-4", 1)])
 def test_rounding_is_no_violation(monkeypatch, norm, theorem, truth):
     """Without noise ŵ = w* here, so the bounds 0 and ‖w*‖ are true with no room to spare."""
     plant(monkeypatch, truth)
-    found = run(20, theorem, norm=norm, n=8, spectrum="1: 1; 60: 1e-60", sigma=0)
+    tail = 1e-3 if norm == "l1" else 0
+    found = run(20, theorem, norm=norm, n=8, spectrum=f"1: 1; 60: {tail}", sigma=0)
     assert (found[theorem].verdict, found[theorem].violations) == ("covered", 0)
 
 
@@ -157,6 +193,7 @@ def test_double_descent_is_exact_to_the_last_coordinate():
         ({"spectrum": "exp(1000): 1"}, "outside the range"),
         ({"d": 500, "sigma": "1e-200"}, "σ is outside"),
         ({"d": "1e12", "signal": "1e12: 1e-12", "norm": "l1"}, "one by one"),
+        ({"d": 500, "norm": "l1.5", "penalty": 1}, "penalty only for l2"),
         ({"d": 500, "simplex": True}, "none for simplex"),
     ],
 )

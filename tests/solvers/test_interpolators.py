@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.abilities import LpNorm
 from boundcalc.simulation.samplers.draws import generator, rotated_gaussian
-from boundcalc.simulation.worst_case.ascent import Regression, worst_excess_estimate
+from boundcalc.simulation.worst_case.ascent import DrawnProblem, worst_excess_estimate
 from boundcalc.solvers.interpolators import least_norm
 from boundcalc.solvers.programs import PrimalDual, certified
 from tests.simulation.oracle import draw, highs_l1, highs_linf
@@ -123,7 +123,7 @@ def test_the_worst_case_estimate_is_low_but_close(p):
     ratios = []
     for seed in range(8):
         matrix, target = problem(seed, 3, variances)
-        regression = Regression(matrix, target, variances, signal, LpNorm(p))
+        regression = DrawnProblem(matrix, target, variances, signal, LpNorm(p))
         least = least_norm(matrix, target, LpNorm(p))
         radius = 1.5 * np.linalg.norm(least.weights, p)
         exact = max(variances @ (w - signal) ** 2 for w in vertices(matrix, target, p, radius))

@@ -68,7 +68,7 @@ def _marks(simulation: Simulation, subject: str) -> list[Mark]:
         label = f"predicted, no guarantee: {number(place, 7).text}"
         marks.append((place, label, style.PREDICTED["predicted"]))
     if subject != "norm":
-        marks.append((evaluation.null_risk, style.NULL_RISK_LABEL, style.NULL_RISK))
+        marks.append((evaluation.null_risk or math.inf, style.NULL_RISK_LABEL, style.NULL_RISK))
         marks.append((evaluation.noise, least_risk_name(simulation.problem), style.NOISE))
     return [mark for mark in marks if mark[0] is not None and mark[0] < math.inf]
 

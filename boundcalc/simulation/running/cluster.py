@@ -1,33 +1,30 @@
-"""Work on a Dask cluster, which is checked first and watched throughout."""
+"""joblib's Dask backend, on a cluster that is checked first and watched throughout."""
 
-import logging
 import pkgutil
+import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from itertools import count, islice
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing import TimeoutError as JoblibTimeout
 from typing import TYPE_CHECKING
 
-from threadpoolctl import threadpool_limits
+import joblib
 
 from boundcalc import __version__
 from boundcalc.errors import ComputationError, InputError
-from boundcalc.simulation.running.gathering import Item, Stream, Value
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client
 
 _CONNECT_SECONDS = 5
 _PATIENCE_SECONDS = 20  # For an answer, or for a lost worker to be restarted.
-_POLL_SECONDS = 0.01
 
 
-def on_cluster(
-    function: Callable[[Item], Value], items: Iterable[Item], address: str
-) -> Stream[Value]:
+@contextmanager
+def on_cluster(address: str, **options: object) -> Iterator[joblib.Parallel]:
+    """A `joblib.Parallel` with these options, which raises a ComputationError if the work stops."""
     try:
-        from distributed import Client, KilledWorker
-        from distributed.client import FutureCancelledError
+        from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'boundcalc[cluster]'") from None
     try:
@@ -36,98 +33,65 @@ def on_cluster(
         raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
     # The loop is this client's own. Dask logs a traceback there for each abandoned request.
     client.loop.asyncio_loop.set_exception_handler(lambda *_: None)  # type: ignore[union-attr]
+    finished = threading.Event()
     try:
         _check(client)
-        yield from _values(client, function, items)
+        with joblib.parallel_config("dask", client=client) as config:
+            # Told of a single thread, joblib would work here instead. The spare tasks that it
+            # keeps in the queue are for workers that join later.
+            threads = sum(client.nthreads().values())
+            config["backend"].effective_n_jobs = lambda n_jobs: threads + 8
+            parallel = joblib.Parallel(n_jobs=-1, **options)
+        threading.Thread(target=_watch, args=(client, parallel, finished), daemon=True).start()
+        yield parallel
     except (InputError, ComputationError, MemoryError):
         raise
-    except KilledWorker:
-        raise ComputationError(
-            "the cluster's workers kept dying on one task, most likely for want of memory"
-        ) from None
     except Exception as error:  # noqa: BLE001 (Dask reports a closed client by a bare Exception)
-        if client.status != "running" or isinstance(error, OSError | FutureCancelledError):
-            raise ComputationError(f"the cluster at {address} stopped answering") from None
+        if client.status != "running" or isinstance(error, OSError | JoblibTimeout):
+            raise ComputationError(
+                f"the cluster at {address} stopped working: it does not answer, or its workers "
+                "are gone or keep dying, most likely for want of memory"
+            ) from None
         raise ComputationError(f"the cluster failed: {error!r}") from None
     finally:
+        finished.set()
         with suppress(OSError):
             client.close(timeout=_CONNECT_SECONDS)
 
 
-def _ask(client: "Client", question: Callable[[], Value]) -> Value:
-    """Dask's own calls wait for ever on a machine that has gone silent."""
-    return client.sync(question, callback_timeout=_PATIENCE_SECONDS)
-
-
-def _threads(client: "Client", *, until: float) -> int:
-    """How many threads the workers have, once there are any or the time is up."""
-    for attempt in count():
-        if (found := sum(_ask(client, client.nthreads).values())) or time.monotonic() > until:
-            break
-        if attempt == 0:
-            logging.getLogger(__name__).warning("waiting for a worker to join the cluster")
-        time.sleep(0.2)
-    return found
+def _watch(client: "Client", parallel: joblib.Parallel, finished: threading.Event) -> None:
+    """joblib would wait for ever on a lost cluster, so it gets a timeout once nothing runs."""
+    last_busy, done = time.monotonic(), 0
+    while not finished.wait(_PATIENCE_SECONDS / 20):
+        with suppress(Exception):  # Any failure to answer counts as idle time.
+            tasks = client.sync(client.processing, callback_timeout=_PATIENCE_SECONDS)
+            if any(tasks.values()) or parallel.n_completed_tasks > done:
+                last_busy, done = time.monotonic(), parallel.n_completed_tasks
+        if time.monotonic() > last_busy + _PATIENCE_SECONDS:
+            parallel.timeout = 0
 
 
 def _check(client: "Client") -> None:
-    """The scheduler needs boundcalc too, since it unpickles the tasks."""
-    if not _threads(client, until=time.monotonic() + _CONNECT_SECONDS):
-        address = client.scheduler.address
-        raise InputError(f"the cluster has no workers. Start some with: dask worker {address}")
-    # A function of the standard library can be sent to a machine that lacks boundcalc.
-    probe = (pkgutil.resolve_name, f"{__name__}:__version__")
-    workers = _ask(client, lambda: client.run(*probe, on_error="return"))
+    """The scheduler needs this boundcalc too, since it unpickles the tasks."""
     try:
-        scheduler = _ask(client, lambda: client.run_on_scheduler(*probe))
-    except ImportError as error:
-        scheduler = error
-    faults = [f"the scheduler {_fault(scheduler)}"] * (scheduler != __version__)
-    if unfit := [name for name, answer in workers.items() if answer != __version__]:
-        share = f"{len(unfit)} of {len(workers)} workers cannot be used"
-        faults.append(f"{share}: {unfit[0]} {_fault(workers[unfit[0]])}")
+        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+    except TimeoutError:
+        start = f"dask worker {client.scheduler.address}"
+        raise InputError(f"the cluster has no workers. Start some with: {start}") from None
+    # A function of the standard library can be sent to a machine that lacks boundcalc.
+    probe, patience = (pkgutil.resolve_name, "boundcalc:__version__"), _PATIENCE_SECONDS
+    versions = client.sync(lambda: client.run(*probe, on_error="return"), callback_timeout=patience)
+    try:
+        versions["the scheduler"] = client.run_on_scheduler(*probe)
+    except (ImportError, AttributeError) as error:
+        versions["the scheduler"] = error
+    faults = {
+        f"has boundcalc {version}" if isinstance(version, str) else "cannot import boundcalc": name
+        for name, version in versions.items()
+        if version != __version__
+    }
     if faults:
         raise InputError(
-            f"{'; '.join(faults)}. Install this boundcalc ({__version__}) on the scheduler and on "
-            "every worker, and restart them."
+            f"{'; '.join(f'{name} {fault}' for fault, name in faults.items())}. Install this "
+            f"boundcalc ({__version__}) on the scheduler and on every worker, and restart them."
         )
-
-
-def _fault(answer: object) -> str:
-    if isinstance(answer, str):
-        return f"has boundcalc {answer}"
-    if getattr(answer, "name", None) == __name__:
-        return "has an older boundcalc"
-    return f"cannot import boundcalc ({answer})"
-
-
-def _values(
-    client: "Client", function: Callable[[Item], Value], items: Iterable[Item]
-) -> Stream[Value]:
-    # Sent once, as a task, so that the cluster can rebuild it when a worker is lost.
-    shared = client.submit(lambda: function, pure=False)
-    tasks = enumerate(client.submit(_on_one_thread, shared, item, pure=False) for item in items)
-    pending: dict[int, Future] = {}
-    seen = time.monotonic()  # When there last were workers.
-    while threads := _threads(client, until=seen + _PATIENCE_SECONDS):
-        seen = time.monotonic()
-        pending.update(islice(tasks, max(0, 4 * threads - len(pending))))
-        if not pending:
-            return
-        while not any(task.done() for task in pending.values()) and time.monotonic() < seen + 1:
-            time.sleep(_POLL_SECONDS)
-        for place in [place for place, task in pending.items() if task.done()]:
-            try:
-                value = pending[place].result(timeout=_PATIENCE_SECONDS)
-            except TimeoutError:  # Its worker has gone, and the cluster will compute it again.
-                break
-            del pending[place]
-            yield place, value
-    if pending or any(tasks):
-        raise ComputationError(f"the cluster has had no workers for {_PATIENCE_SECONDS} s")
-
-
-def _on_one_thread(function: Callable[[Item], Value], item: Item) -> Value:
-    # Never restored: the limit is the whole process's, and other tasks may be running in it.
-    threadpool_limits(1)
-    return function(item)

@@ -18,6 +18,7 @@ from boundcalc.simulation.running.cluster import on_cluster
 from boundcalc.simulation.running.gathering import Gathered, Item, Stream, Value, gather
 
 MAX_JOBS = 256
+_LIMITING = threading.Lock()
 
 
 def local_workers(*, jobs: int, scheduler: str | None) -> int:
@@ -44,29 +45,42 @@ def ordered_map(
     values agree to the last bit whatever their number.
     """
     local_workers(jobs=jobs, scheduler=scheduler)
-    if scheduler is not None:
-        stream = on_cluster(function, items, scheduler)
-    elif jobs == 1:
-        stream = _here(function, items)
-    else:
-        stream = _on_workers(function, items, jobs)
-    return gather(stream, on_value, gaps=gaps)
+    if jobs == 1 and scheduler is None:
+        return gather(_here(function, items), on_value, gaps=gaps)
+    return gather(_elsewhere(function, items, jobs, scheduler), on_value, gaps=gaps)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so of runs that overlap only the first sets and restores
+    it. A later one would take that limit for the caller's own, and leave it behind."""
+    with ExitStack() as stack:
+        if _LIMITING.acquire(blocking=False):
+            stack.callback(_LIMITING.release)
+            stack.enter_context(threadpool_limits(1))
+        yield
 
 
 def _here(function: Callable[[Item], Value], items: Iterable[Item]) -> Stream[Value]:
-    with threadpool_limits(1):
+    with _one_blas_thread():
         yield from enumerate(map(function, items))
 
 
-def _on_workers(
-    function: Callable[[Item], Value], items: Iterable[Item], jobs: int
+def _elsewhere(
+    function: Callable[[Item], Value], items: Iterable[Item], jobs: int, scheduler: str | None
 ) -> Stream[Value]:
-    with joblib.parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
+    options = {"return_as": "generator_unordered", "batch_size": 1}
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", message=r"\d+ tasks ", module="joblib")
-        parallel = joblib.Parallel(n_jobs=jobs, return_as="generator_unordered", batch_size=1)
+        if scheduler is None:
+            stack.enter_context(joblib.parallel_config("loky", inner_max_num_threads=1))
+            parallel, parent = joblib.Parallel(n_jobs=jobs, **options), os.getpid()
+        else:
+            parallel, parent = stack.enter_context(on_cluster(scheduler, **options)), None
         task = joblib.delayed(_in_worker)
         with _children_ignore_interrupts():
-            values = parallel(task(os.getpid(), function, *pair) for pair in enumerate(items))
+            values = parallel(task(parent, function, *pair) for pair in enumerate(items))
         try:
             yield from values
         except TerminatedWorkerError:
@@ -76,8 +90,11 @@ def _on_workers(
 
 
 def _in_worker(
-    parent: int, function: Callable[[Item], Value], place: int, item: Item
+    parent: int | None, function: Callable[[Item], Value], place: int, item: Item
 ) -> tuple[int, Value]:
+    if parent is None:  # On a cluster, where nothing else limits BLAS.
+        with _one_blas_thread():
+            return place, function(item)
     if os.getpid() != parent and os.name == "posix":  # joblib may fall back on the caller.
         _end_with(parent)
     return place, function(item)
@@ -100,6 +117,6 @@ def _children_ignore_interrupts() -> Iterator[None]:
     """A terminal signals the workers too, and each would print a traceback."""
     with ExitStack() as handlers:
         if threading.current_thread() is threading.main_thread():
-            for found in (s for s in signal.Signals if s.name in ("SIGINT", "SIGHUP")):
-                handlers.callback(signal.signal, found, signal.signal(found, signal.SIG_IGN))
+            for number in (s for s in signal.Signals if s.name in ("SIGINT", "SIGHUP")):
+                handlers.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         yield

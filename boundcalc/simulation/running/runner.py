@@ -8,8 +8,8 @@ import numpy as np
 from boundcalc.simulation.design import Design
 from boundcalc.simulation.running.gathering import Progress, counter
 from boundcalc.simulation.running.parallel import ordered_map
+from boundcalc.simulation.samplers.base import Method
 from boundcalc.simulation.samplers.draws import generator
-from boundcalc.simulation.samplers.methods import Method
 from boundcalc.simulation.trials import Trials
 
 MOST_TRIALS = 10**7
@@ -19,7 +19,7 @@ _USUAL_SECONDS = 15
 
 
 @dataclass(frozen=True)
-class Completed:
+class Run:
     trials: Trials
     stop_reason: str | None
 
@@ -44,7 +44,7 @@ def run_trials(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
-) -> Completed:
+) -> Run:
     """Batch b always draws from the stream (seed, b), so a longer run extends a shorter one.
 
     Worst cases are sought in the batches of the first `searched` trials, or else in all. A run
@@ -59,11 +59,11 @@ def run_trials(
         tasks += [(range(b, min(b + step, last)), balls > 0) for b in range(first, last, step)]
     advance = counter(progress, trials)
     work = partial(_run_batches, design.with_listed(method.to_list), method, seed, radii)
-    found = ordered_map(
+    gathered = ordered_map(
         work, tasks, jobs=jobs, scheduler=scheduler, on_value=lambda part: advance(len(part))
     )
-    joined = Trials.joined([Trials.blank(0, len(radii)), *found.values])
-    return Completed(joined.first(trials), found.stop_reason)
+    joined = Trials.joined([Trials.blank(0, len(radii)), *gathered.values])
+    return Run(joined.first(trials), gathered.stop_reason)
 
 
 def _run_batches(
@@ -83,7 +83,7 @@ def _run_batch(
     # An overflow shows in the outcome, where it is counted as a failure.
     with np.errstate(all="ignore"):
         try:
-            trials = method.sampler(design, generator(seed, batch), method.batch_size, radii)
+            trials = method.draw(design, generator(seed, batch), method.batch_size, radii)
         except np.linalg.LinAlgError:
             trials = Trials.blank(method.batch_size, len(radii))
     unknown = ~np.isfinite(trials.risk + trials.norm) & ~trials.failed

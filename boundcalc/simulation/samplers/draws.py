@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boundcalc.simulation.design import Array
+from boundcalc.numerics.numbers import Floats
 
 # Beyond this many degrees of freedom, χ²/dof is 1 in float64.
 _DETERMINISTIC = 1e40
@@ -13,7 +13,7 @@ def generator(seed: int, *key: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=key)))
 
 
-def rotated_gaussian(rng: np.random.Generator, size: int, n: int, columns: int) -> Array:
+def rotated_gaussian(rng: np.random.Generator, size: int, n: int, columns: int) -> Floats:
     """Standard Gaussian n×columns matrices, each rotated from the left to be upper triangular.
 
     This is Bartlett's decomposition; rows of zeros are left out. Rotating the samples changes no
@@ -28,7 +28,7 @@ def rotated_gaussian(rng: np.random.Generator, size: int, n: int, columns: int) 
     return matrix
 
 
-def wishart_factor(rng: np.random.Generator, size: int, order: int, dof: float) -> Array:
+def wishart_factor(rng: np.random.Generator, size: int, order: int, dof: float) -> Floats:
     """Square matrices U with dof·UUᵀ ~ Wishart(order, dof), for any dof ≥ order."""
     factor = np.tril(rng.standard_normal((size, order, order)), -1) / np.sqrt(dof)
     steps = np.arange(order)

@@ -1,13 +1,15 @@
-"""Trials of the least-ℓ2 interpolator that are exact in law without forming X."""
+"""Trials of the least-ℓ2 interpolator and of ridge that are exact in law without forming X."""
 
 import math
 
 import numpy as np
 
-from boundcalc.simulation.design import Design
+from boundcalc.simulation.design import Design, Fit
+from boundcalc.simulation.samplers.base import FLOP_SECONDS, NORMAL_SECONDS, Method, Sampler
+from boundcalc.simulation.samplers.bidiagonal import compressed_ridge_trials, levels_needed
 from boundcalc.simulation.samplers.draws import rotated_gaussian, wishart_factor
-from boundcalc.simulation.samplers.gram import Batch, fit
-from boundcalc.simulation.samplers.noise import as_noise
+from boundcalc.simulation.samplers.gram import Batch, gram_fit
+from boundcalc.simulation.samplers.noise import as_noise, first_noise
 from boundcalc.simulation.trials import Trials
 from boundcalc.simulation.worst_case.trust_region import worst_excess
 
@@ -60,7 +62,9 @@ def gram_trials(
     n, head = design.n, min(design.listed, storable_columns(design.n))
     listed = rotated_gaussian(rng, size, n, head)
     listed *= np.sqrt(design.variances[:head])
-    columns = [listed if head >= n else np.pad(listed, ((0, 0), (0, n - head), (0, 0)))]
+    # Ridge may have a rank below n, and then the rows of zeros can be left out.
+    rows = int(min(n, design.rank))
+    columns = [listed if head >= rows else np.pad(listed, ((0, 0), (0, rows - head), (0, 0)))]
     variances = [design.variances[:head]]
     for block in design.blocks:
         factor = wishart_factor(rng, size, n, float(block.count)) * math.exp(block.log_trace / 2)
@@ -69,23 +73,81 @@ def gram_trials(
     stored = np.concatenate(columns, axis=2) if design.blocks else listed
     batch = Batch(
         stored,
-        as_noise(design, rng, rng.standard_normal((size, n))),
+        first_noise(design, rng, size, rows),
         np.concatenate([*variances, design.variances[head:]]),
         np.insert(design.signal, head, np.zeros(stored.shape[2] - head)),
         stream_seed=int(rng.integers(2**63)),
+        total_penalty=design.total_penalty,
     )
     return _solved(design, batch, radii)
 
 
 def _solved(design: Design, batch: Batch, radii: tuple[float, ...]) -> Trials:
-    least = fit(batch)
+    least = gram_fit(batch)
     trials = Trials.blank(len(batch.noise), len(radii))
     trials.risk[:] = design.sigma**2 + least.excess
     trials.norm[:] = trials.euclidean_norm[:] = np.sqrt(least.squared_norm)
     for column, radius in enumerate(radii):
-        occupied = design.holds(trials.norm, radius)
+        occupied = trials.norm <= design.largest_norm_in(radius)
         worst = design.sigma**2 + worst_excess(batch, least, radius)
         trials.worst_risk[occupied, column] = worst[occupied]
         trials.fail(occupied & np.isnan(worst), "the trust-region problem did not converge")
     trials.fail(np.isnan(least.excess), "the Gram matrix is singular to working precision")
+    trials.fail_if_swamped(design)
     return trials
+
+
+def _compressed(design: Design) -> Method | None:
+    if not design.blocks:
+        return None
+    tail = max(design.blocks, key=lambda block: block.log_count)
+    to_list = tuple(block for block in design.blocks if block is not tail)
+    order = float(design.listed_with(to_list) + 1)
+    if order > min(design.n, tail.count, 1e50):
+        return None
+    is_ridge = design.fit == Fit.RIDGE
+    levels = levels_needed(design, tail, order) if is_ridge else 1
+    is_singular = tail.count < design.n and design.total_penalty < 1e-7 * math.exp(tail.log_trace)
+    if is_ridge and is_singular:
+        return None  # The last level would lose its digits.
+    seconds = levels * (2e-6 + 8 * NORMAL_SECONDS * order**2 + 6 * FLOP_SECONDS * order**3)
+    # Each level costs NumPy's overhead too, which only a large batch shares out.
+    seconds = max(seconds, levels * 1e-4 * min(seconds / 0.02, 1))
+    return Method(
+        name="compressed",
+        description=f"an equivalent problem with n = {min(levels * order, design.n):.0f}",
+        draw=compressed_ridge_trials if is_ridge else compressed_trials,
+        to_list=to_list,
+        seconds=seconds,
+        ball_seconds=20 * seconds,
+        memory=(144 + 16 * levels) * order**2,
+        worst_is_exact=True,
+    )
+
+
+def _gram(design: Design) -> Method:
+    n = float(min(design.n, design.rank))
+    to_list = tuple(block for block in design.blocks if block.count < design.n)
+    listed, blocks = float(design.listed_with(to_list)), len(design.blocks) - len(to_list)
+    head = min(listed, storable_columns(design.n))
+    stored, streamed = head + n * blocks, listed - head
+    head_seconds = 1e-5 + n * stored * (2 * NORMAL_SECONDS + n * FLOP_SECONDS)
+    head_seconds += 3 * FLOP_SECONDS * n**3
+    stream_seconds = n * streamed * (2.2 * NORMAL_SECONDS + n * FLOP_SECONDS / 2)
+    parts = ["Wishart draws for flat blocks"] * bool(blocks)
+    parts += [f"{'streamed' if streamed else 'stored'} columns"] * bool(listed)
+    return Method(
+        name="streamed" if streamed else "wishart" if blocks else "dense",
+        description=" and ".join(parts),
+        draw=gram_trials,
+        to_list=to_list,
+        seconds=head_seconds + stream_seconds,
+        ball_seconds=10 * head_seconds + 3 * stream_seconds,
+        memory=8 * (4 * n * stored + 5 * n**2 + 12 * listed),
+        worst_is_exact=True,
+        one_at_a_time=streamed > 0,
+    )
+
+
+COMPRESSED = Sampler(_compressed, serves=(Fit.LEAST_L2, Fit.RIDGE))
+GRAM = Sampler(_gram, serves=(Fit.LEAST_L2, Fit.RIDGE))

@@ -1,4 +1,4 @@
-"""The least-ℓ2 interpolator, from Gram matrices of columns that need not all be stored."""
+"""The least-ℓ2 interpolator and ridge, from the Gram matrix of columns that need not be stored."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcalc.simulation.design import Array
+from boundcalc.numerics.numbers import Floats
 from boundcalc.simulation.samplers.draws import generator
 
 CHUNK_ENTRIES = 2**20
@@ -21,11 +21,12 @@ class Batch:
     pass. Only a batch of one problem has any.
     """
 
-    stored: Array
-    noise: Array
-    variances: Array
-    signal: Array
+    stored: Floats
+    noise: Floats
+    variances: Floats
+    signal: Floats
     stream_seed: int = 0
+    total_penalty: float = 0.0  # Λ = n·penalty
 
     @property
     def stored_count(self) -> int:
@@ -36,7 +37,7 @@ class Batch:
             return self
         return replace(self, stored=self.stored[which], noise=self.noise[which])
 
-    def streamed(self) -> Iterator[tuple[slice, Array]]:
+    def streamed(self) -> Iterator[tuple[slice, Floats]]:
         """The streamed columns before scaling by their deviations, as rows, in a reused buffer."""
         total, rows = len(self.variances), self.noise.shape[1]
         if self.stored_count == total:
@@ -50,62 +51,62 @@ class Batch:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class GramFit:
     """‖ŵ‖² and L(ŵ) − σ² for each problem, NaN where it could not be solved."""
 
-    squared_norm: Array
-    excess: Array
-    streamed_gram: Array
+    squared_norm: Floats
+    excess: Floats
+    streamed_gram: Floats
 
 
-def apply(matrices: Array, vectors: Array) -> Array:
+def apply(matrices: Floats, vectors: Floats) -> Floats:
     return (matrices @ vectors[..., None])[..., 0]
 
 
-def dot(left: Array, right: Array) -> Array:
+def dot(left: Floats, right: Floats) -> Floats:
     return np.einsum("...i,...i->...", left, right)
 
 
-def solve_scaled(matrices: Array, scales: Array, right: Array) -> Array:
+def solve_scaled(matrices: Floats, scales: Floats, right: Floats) -> Floats:
     """Solve with diag(scales)·matrices·diag(scales)."""
     return np.linalg.solve(matrices, (right / scales)[..., None])[..., 0] / scales
 
 
-def fit(batch: Batch) -> Fit:
-    """Solve XXᵀα = Y, and refine until a last correction is too small to need checking."""
+def gram_fit(batch: Batch) -> GramFit:
+    """Solve (XXᵀ + ΛI)α = y, and refine until a last correction is too small to need checking."""
     streamed_gram, streamed_response = _stream_gram(batch)
     head = batch.stored
     target = batch.noise + head @ batch.signal[: batch.stored_count] + streamed_response
-    gram = head @ head.mT + streamed_gram
+    gram = head @ head.mT + streamed_gram + batch.total_penalty * np.eye(target.shape[1])
     scales = np.sqrt(np.diagonal(gram, axis1=1, axis2=2))
     gram /= scales[:, :, None] * scales[:, None, :]
     dual = solve_scaled(gram, scales, target)
     for _ in range(_PASSES):
         weights, fitted, risk_gradient = _expand(batch, dual)
-        residual = target - fitted
+        residual = target - fitted - batch.total_penalty * dual
         correction = solve_scaled(gram, scales, residual)
         # Both take the correction to first order, so their errors are its square.
-        squared_norm = dot(weights, weights) + dot(correction, fitted + target)
+        squared_norm = dot(weights, weights) + 2 * dot(correction, fitted)
         excess = (weights - batch.signal) ** 2 @ batch.variances
         excess_change = 2 * dot(correction, risk_gradient)
         floor = 1e-22 * (batch.signal**2 @ batch.variances)
-        solved = (np.abs(dot(correction, residual)) <= 1e-11 * squared_norm) & (
+        solved = (np.abs(dot(correction, residual)) <= 1e-12 * dot(dual, target)) & (
             np.abs(excess_change) <= 1e-5 * excess + floor
         )
         if solved.all():
             break
         dual = dual + correction
     excess = np.maximum(excess + excess_change, 0)
-    return Fit(
+    return GramFit(
         np.where(solved, squared_norm, np.nan), np.where(solved, excess, np.nan), streamed_gram
     )
 
 
-def _stream_gram(batch: Batch) -> tuple[Array, Array]:
+def _stream_gram(batch: Batch) -> tuple[Floats, Floats]:
     """XXᵀ and Xw* over the streamed columns.
 
-    XXᵀ is formed in single precision, at twice the speed. That is enough, since `fit` takes its
-    residuals in double precision, and the stored columns hold the largest variances.
+    XXᵀ is formed in single precision, at twice the speed. That is enough, since `gram_fit` takes
+    its residuals in double precision, and the stored columns hold the largest variances.
     """
     rows = batch.noise.shape[1]
     gram, response = np.zeros((rows, rows)), np.zeros(rows)
@@ -118,7 +119,7 @@ def _stream_gram(batch: Batch) -> tuple[Array, Array]:
     return gram, response
 
 
-def _expand(batch: Batch, dual: Array) -> tuple[Array, Array, Array]:
+def _expand(batch: Batch, dual: Floats) -> tuple[Floats, Floats, Floats]:
     """w = Xᵀα, with Xw and XΣ(w − w*), in one pass."""
     stored = slice(0, batch.stored_count)
     weights = np.empty((len(dual), len(batch.variances)))

@@ -9,10 +9,12 @@ import math
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.simulation.design import L2, Array, Basis, Design
+from boundcalc.numerics.numbers import Floats
+from boundcalc.simulation.design import L2, Design, Fit
+from boundcalc.simulation.samplers.base import NORMAL_SECONDS, Method, Sampler
 from boundcalc.simulation.samplers.noise import noise_lengths
 from boundcalc.simulation.trials import Trials
-from boundcalc.solvers.interpolators import least_norm
+from boundcalc.solvers.interpolators import least_norm, solve_seconds
 
 
 def least_squares_trials(
@@ -42,21 +44,43 @@ def least_squares_trials(
     if spare == 0 or design.sigma == 0:
         for column, radius in enumerate(radii):
             trials.worst_risk[:, column] = np.where(
-                design.holds(trials.norm, radius), trials.risk, np.nan
+                trials.norm <= design.largest_norm_in(radius), trials.risk, np.nan
             )
     return trials
 
 
-def _measure(design: Design, weights: Array, trials: Trials) -> None:
+def _measure(design: Design, weights: Floats, trials: Trials) -> None:
     """Fill in the norms. A singular Σ leaves a null space to minimise over."""
-    norm, axes = design.norm, design.axes
+    norm, columns = design.norm, design.basis.columns
     for index, fitted in enumerate(weights):
-        if isinstance(axes, Basis) and len(axes.columns) > design.listed:
+        if columns is not None and len(columns) > design.listed:
             try:
-                fitted = least_norm(axes.columns.T, fitted, norm).weights
+                fitted = least_norm(columns.T, fitted, norm).weights
             except ComputationError as error:
                 trials.fail(index, str(error))
                 continue
         else:
-            fitted = axes.from_axes(fitted)
+            fitted = design.basis.to_features(fitted)
         trials.norm[index], trials.euclidean_norm[index] = norm(fitted), np.linalg.norm(fitted)
+
+
+def _method(design: Design) -> Method:
+    to_list = () if design.norm == L2 else design.blocks
+    listed = float(design.listed_with(to_list))
+    seconds = 3 * NORMAL_SECONDS * (listed + 10) + (0 if design.norm == L2 else 2e-5)
+    if design.basis.columns is not None:
+        size, rank = design.basis.columns.shape
+        seconds += 1e-9 * size * rank + (size > rank) * solve_seconds(design.norm, rank, size)
+    return Method(
+        name="least-squares",
+        description="the fit is drawn from its known law",
+        draw=least_squares_trials,
+        to_list=to_list,
+        seconds=seconds,
+        ball_seconds=0,
+        memory=48 * (listed + 10),
+        worst_is_exact=True,
+    )
+
+
+SAMPLER = Sampler(_method, serves=(Fit.LEAST_SQUARES,))

@@ -1,4 +1,4 @@
-"""The columns of huge flat blocks, drawn only where basis pursuit could use them.
+"""The columns of huge flat blocks, drawn only where basis pursuit or the lasso could use them.
 
 A block is taken as a Poisson process of columns. A dual vector ν cares about a column z only if
 |⟨z, ν⟩| is large, so each round reveals the process on two caps about ±ν, less the caps that are
@@ -12,8 +12,10 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from boundcalc.errors import ComputationError
-from boundcalc.simulation.design import Array, FlatBlock
+from boundcalc.numerics.numbers import Floats
+from boundcalc.simulation.design import FlatBlock
 from boundcalc.solvers.basis_pursuit import SLACK, generate_columns
+from boundcalc.solvers.lasso import growing_lasso
 from boundcalc.solvers.programs import PrimalDual, largest, row_lengths, solve_program
 
 _MAX_ENTRIES = 2**26
@@ -34,7 +36,7 @@ class _HiddenBlock:
         """The τ whose caps hold this many columns on average."""
         return float(-ndtri_exp(min(math.log(mean) - self.log_tails, -math.log(2))))
 
-    def reveal(self, rng: np.random.Generator, dual: Array, threshold: float) -> Array:
+    def reveal(self, rng: np.random.Generator, dual: Floats, threshold: float) -> Floats:
         """The columns on these caps that were not yet known, as rows."""
         direction = dual / np.linalg.norm(dual)
         log_tail = log_ndtr(-threshold)
@@ -53,7 +55,11 @@ class GrowingPool:
     """One draw of X: the listed columns, then those of the hidden blocks revealed so far."""
 
     def __init__(
-        self, rng: np.random.Generator, listed: Array, variances: Array, blocks: Sequence[FlatBlock]
+        self,
+        rng: np.random.Generator,
+        listed: Floats,
+        variances: Floats,
+        blocks: Sequence[FlatBlock],
     ) -> None:
         self._rng = rng
         self._n, self._count = listed.shape
@@ -62,18 +68,20 @@ class GrowingPool:
         self._variances = [variances]
 
     @property
-    def matrix(self) -> Array:
+    def matrix(self) -> Floats:
         return self._columns[: self._count].T
 
     @property
-    def variances(self) -> Array:
+    def variances(self) -> Floats:
         return np.concatenate(self._variances)
 
-    def solve(self, target: Array, *, skip: int = 0) -> PrimalDual:
-        """Basis pursuit over every column, hidden or not, but the first `skip`."""
+    def solve(self, target: Floats, total_penalty: float = 0.0, *, skip: int = 0) -> PrimalDual:
+        """Basis pursuit, or the lasso, over every column, hidden or not, but the first `skip`."""
         listed = self.matrix[:, skip : len(self._variances[0])]
         reach = max(block.reach for block in self._hidden)
-        direction = _likely_dual(listed, target, reach) if target.any() else np.ones(self._n)
+        direction = np.ones(self._n)
+        if target.any():
+            direction = _likely_dual(listed, target, reach, total_penalty)
         for block in self._hidden:
             threshold = block.threshold_for(3 * self._n + 60)  # Enough to span the samples.
             self._add(block.reveal(self._rng, direction, threshold), block.variance)
@@ -81,15 +89,16 @@ class GrowingPool:
             return PrimalDual(np.zeros(self._count - skip), np.zeros(self._n))
         # The best columns of a block differ by about one part in log D.
         resolution = min(1e-3, *(0.1 / block.log_tails for block in self._hidden))
-        return generate_columns(
+        return (growing_lasso if total_penalty else generate_columns)(
             lambda: self.matrix[:, skip:],
             self._reveal,
             target,
+            total_penalty,
             guess=direction,
             resolution=resolution,
         )
 
-    def _reveal(self, dual: Array) -> None:
+    def _reveal(self, dual: Floats) -> None:
         """Add columns that violate this dual, unless the pool already has all of them."""
         for block in self._hidden:
             violating = (1 + SLACK) / (block.deviation * float(np.linalg.norm(dual)))
@@ -104,7 +113,7 @@ class GrowingPool:
                 if mean * self._n > _MAX_ENTRIES:
                     raise ComputationError("too many hidden columns lie near the dual's boundary")
 
-    def _add(self, columns: Array, variance: float) -> None:
+    def _add(self, columns: Floats, variance: float) -> None:
         end = self._count + len(columns)
         if end > len(self._columns):
             grown = np.empty((2 * end, self._n))
@@ -115,7 +124,7 @@ class GrowingPool:
         self._count = end
 
 
-def _likely_dual(listed: Array, target: Array, reach: float) -> Array:
+def _likely_dual(listed: Floats, target: Floats, reach: float, total_penalty: float) -> Floats:
     """The dual's direction if the hidden columns filled a ball of radius `reach`.
 
     A round turns the dual by only about √(n / log D), so a huge block needs a start this close.
@@ -128,6 +137,9 @@ def _likely_dual(listed: Array, target: Array, reach: float) -> Array:
     lengths = row_lengths(strongest.T)
     limits = np.minimum(reach / lengths, 2.0)
     normals = np.asfortranarray(strongest.T / lengths[:, None])
+    # The dual is a multiple of y projected onto the constraints. For the lasso that is at most y/Λ.
+    strongest_pull = reach * np.linalg.norm(target) / total_penalty if total_penalty else np.inf
+    pull *= min(strongest_pull, 1)
     for _ in range(40):
         dual = solve_program(
             -pull, tolerance=1e-10, curvature=1.0, G=normals, h_l=-limits, h_u=limits
@@ -135,5 +147,7 @@ def _likely_dual(listed: Array, target: Array, reach: float) -> Array:
         length = np.linalg.norm(dual)
         if abs(length - 1) < 1e-8 or np.linalg.norm(pull) > 1e6 * length:
             break
-        pull /= length
+        if np.linalg.norm(pull) >= strongest_pull * (1 - 1e-9):
+            break
+        pull *= min(1 / length, strongest_pull / np.linalg.norm(pull))
     return dual

@@ -14,7 +14,7 @@ from boundcalc.simulation.design import Design
 
 
 @dataclass(frozen=True)
-class Pooled:
+class PooledBlocks:
     """The logarithms of κ, and of ‖w‖²_Σ and ‖w‖₂² for the blocks' weights when ‖w‖_p = 1."""
 
     log_reach: float
@@ -22,12 +22,12 @@ class Pooled:
     log_squared_length: float
 
 
-def pool(design: Design) -> Pooled:
+def pool(design: Design) -> PooledBlocks:
     q = design.lp.dual.p
     log_reach = _log_power_sum(design, q, q / 2) / q
     # The weights are proportional to |⟨xⱼ, ν⟩|^(q−1).
     unit = (2 * q - 2) * log_reach
-    return Pooled(
+    return PooledBlocks(
         log_reach,
         _log_power_sum(design, 2 * q - 2, q) - unit,
         _log_power_sum(design, 2 * q - 2, q - 1) - unit,

@@ -6,21 +6,21 @@ be rotated, so they need only one new axis for each product, whatever their numb
 
 import numpy as np
 
-from boundcalc.simulation.design import Array
+from boundcalc.numerics.numbers import Floats
 from boundcalc.simulation.samplers.gram import apply, dot
 
 _SHORT_RUN = 32
 
 
-def combination(weights: Array, rows: Array) -> Array:
+def combination(weights: Floats, rows: Floats) -> Floats:
     return (weights[:, None, :] @ rows)[:, 0]
 
 
-def length(vectors: Array) -> Array:
+def length(vectors: Floats) -> Floats:
     return np.sqrt(dot(vectors, vectors))
 
 
-def orthonormalise(vectors: Array, bases: Array) -> Array:
+def orthonormalise(vectors: Floats, bases: Floats) -> Floats:
     """Makes each vector a unit one orthogonal to the rows of its basis, or 0 if they span it.
 
     It returns the coordinates that the vectors had, the one along the result last.
@@ -50,7 +50,7 @@ class LazyGaussian:
     """
 
     def __init__(
-        self, rng: np.random.Generator, size: int, n: int, singles: int, counts: Array, room: int
+        self, rng: np.random.Generator, size: int, n: int, singles: int, counts: Floats, room: int
     ) -> None:
         self._rng, self._n, self._singles, self._counts = rng, float(n), singles, counts
         self.rows = 0
@@ -70,7 +70,7 @@ class LazyGaussian:
             new[:, : old.shape[1], : old.shape[2]] = old
         (self._draws, self._bases), (self._images, self._corrections) = long, short
 
-    def _chi(self, freedom: Array | float, shape: tuple[int, ...]) -> Array:
+    def _chi(self, freedom: Floats | float, shape: tuple[int, ...]) -> Floats:
         """Over √n, and 0 where no degree of freedom is left."""
         return np.sqrt(self._rng.standard_gamma(np.maximum(freedom, 0) / 2, shape) * (2 / self._n))
 
@@ -90,7 +90,7 @@ class LazyGaussian:
         along = apply(self._bases[:, :k, :known], row[:, :known])
         self._corrections[:, k, :k] = self._images[:, k, :k] - along
 
-    def multiply(self, vectors: Array) -> Array:
+    def multiply(self, vectors: Floats) -> Floats:
         """Takes these vectors into V, and gives their coordinates there. It overwrites them."""
         k, live = self.rows - 1, self._columns(self.rows)
         coordinates = orthonormalise(vectors, self._bases[:, :k, :live])
@@ -99,16 +99,16 @@ class LazyGaussian:
         self._images[:, k + 1, k] = self._chi(self._n - k - 1, (len(vectors),))
         return coordinates
 
-    def image(self, coordinates: Array) -> Array:
+    def image(self, coordinates: Floats) -> Floats:
         """Zv, for the v with these coordinates in V."""
         known = coordinates.shape[1]
         return apply(self._images[:, : known + 1, :known], coordinates)
 
-    def vector(self, coordinates: Array) -> Array:
+    def vector(self, coordinates: Floats) -> Floats:
         bases = self._bases[:, : coordinates.shape[1], : self._columns(self.rows)]
         return combination(coordinates, bases)
 
-    def pulled(self, coordinates: Array, samples: Array) -> Array:
+    def pulled(self, coordinates: Floats, samples: Floats) -> Floats:
         """v + Zᵀr, for such a v and an r on the rows that are drawn."""
         k, known = self.rows, coordinates.shape[1]
         along = coordinates + combination(samples, self._corrections[:, :k, :known])
@@ -116,7 +116,7 @@ class LazyGaussian:
         total += self.vector(along)
         return total
 
-    def on_columns(self, values: Array) -> Array:
+    def on_columns(self, values: Floats) -> Floats:
         """From a value for each single coordinate and each block, one for each column."""
         singles, blocks = values[: self._singles], values[self._singles :]
         return np.concatenate([singles, *[blocks] * self.rows]) if len(blocks) else singles

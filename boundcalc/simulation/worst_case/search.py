@@ -16,18 +16,18 @@ _HOW_TO_ASK = "-B, or --theorem with a row over the ball,"
 
 
 @dataclass(frozen=True)
-class Search:
-    """It takes the first `count` trials of the run, or so many of its `own` plan.
+class BallSearch:
+    """It takes the first `count` trials of the run, or so many of a `separate` plan.
 
-    If there are none though a row needs them, `obstacle` says why.
+    If there are none though a row needs them, `untested_reason` says why.
     """
 
     radius: float | None = None
     count: int = 0
     seconds: float = 0.0  # For each.
-    own: Plan | None = None
+    separate: Plan | None = None
     note: str | None = None
-    obstacle: str | None = None
+    untested_reason: str | None = None
 
     @property
     def radii(self) -> tuple[float, ...]:
@@ -41,38 +41,42 @@ def is_asked_for(problem: Problem, theorems: Iterable[str]) -> bool:
 
 
 def radius_of(evaluation: Evaluation) -> float | None:
-    """If a bound over the ball needs testing, or the user chose one."""
+    """The ball's radius, if a bound over the ball needs testing, or the user chose one."""
     wanted = "ball" not in evaluation.problem.defaults or any(
         result.on == "worst-risk" and result.number is not None for result in evaluation
     )
     if not wanted or evaluation.ball is None or evaluation.ball > _LARGEST_BALL:
         return None
+    if evaluation.estimator.penalty:  # The ball holds interpolators, which are not simulated then.
+        return None
     return float(evaluation.ball)
 
 
-def search_for(chosen: Plan, radius: float | None, *, trials: int, asked: bool) -> Search:
+def search_for(chosen: Plan, radius: float | None, *, trials: int, asked: bool) -> BallSearch:
     if radius is None:
-        return Search()
-    own, seconds = None, chosen.method.ball_seconds
+        return BallSearch()
+    separate, seconds = None, chosen.method.ball_seconds
     if seconds is None:
         try:
-            own = worst_case_plan(chosen.instance)
+            separate = worst_case_plan(chosen.instance)
         except Unsimulable as cause:
-            return Search(obstacle=f"no sampler can find the worst case, since {cause}")
-        if own.approximations and not chosen.approximations:
-            return Search(obstacle="no exact sampler can find the worst case")
-        seconds = own.method.trial_seconds(1)
+            return BallSearch(untested_reason=f"no sampler can find the worst case, since {cause}")
+        if separate.approximations and not chosen.approximations:
+            return BallSearch(untested_reason="no exact sampler can find the worst case")
+        seconds = separate.method.trial_seconds(1)
     allowed = max(_SHARE * trials * chosen.method.seconds, _LEAST_SECONDS)
     count = trials if asked or trials * seconds <= allowed else int(allowed / seconds)
     if not count:
-        return Search(
-            obstacle=f"the worst case takes about {duration(seconds)} a trial. "
+        return BallSearch(
+            untested_reason=f"the worst case takes about {duration(seconds)} a trial. "
             f"{_HOW_TO_ASK} asks for it"
         )
-    size = (own or chosen).method.batch_size
+    size = (separate or chosen).method.batch_size
     count, note = min(-(-count // size) * size, trials), None  # A batch is searched whole.
-    if own or count < trials:
-        which = f"separate trials by the method {own.method.name}" if own else "of the trials"
+    if separate or count < trials:
+        which = (
+            f"separate trials by the method {separate.method.name}" if separate else "of the trials"
+        )
         note = f"The worst case is sought in {count:,} {which}. {_HOW_TO_ASK} asks for it in all."
-        note = " ".join([note, *(own.approximations if own else ())])
-    return Search(radius, count, seconds, own, note)
+        note = " ".join([note, *(separate.approximations if separate else ())])
+    return BallSearch(radius, count, seconds, separate, note)

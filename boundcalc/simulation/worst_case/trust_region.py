@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boundcalc.simulation.design import Array
-from boundcalc.simulation.samplers.gram import Batch, Fit, apply, dot, fit, solve_scaled
+from boundcalc.numerics.numbers import Floats
+from boundcalc.simulation.samplers.gram import Batch, GramFit, apply, dot, gram_fit, solve_scaled
 
 _TOLERANCE = 1e-10
 _MAX_STEPS = 120
@@ -21,21 +21,21 @@ _MAX_STEPS = 120
 class _DualPoint:
     """g(μ), infinite left of the edge, with ‖w(μ)‖² and its derivative."""
 
-    value: Array
-    squared_norm: Array
-    derivative: Array
+    value: Floats
+    squared_norm: Floats
+    derivative: Floats
 
 
-def worst_excess(batch: Batch, least: Fit, radius: float) -> Array:
+def worst_excess(batch: Batch, least: GramFit, radius: float) -> Floats:
     """sup L − σ² for each problem, NaN on failure. A ball too small counts as holding ŵ alone."""
     guess = None
     if batch.stored_count < len(batch.variances):
         stand_in = _stand_in(batch, least)
-        guess = _minimise(stand_in, fit(stand_in), radius, None)[1]
+        guess = _minimise(stand_in, gram_fit(stand_in), radius, None)[1]
     return _minimise(batch, least, radius, guess)[0]
 
 
-def _stand_in(batch: Batch, least: Fit) -> Batch:
+def _stand_in(batch: Batch, least: GramFit) -> Batch:
     """A stored problem with nearly the same μ: the streamed columns as one flat block."""
     stored = batch.stored_count
     eigenvalues, eigenvectors = np.linalg.eigh(least.streamed_gram)
@@ -50,7 +50,9 @@ def _stand_in(batch: Batch, least: Fit) -> Batch:
     )
 
 
-def _minimise(batch: Batch, least: Fit, radius: float, guess: Array | None) -> tuple[Array, Array]:
+def _minimise(
+    batch: Batch, least: GramFit, radius: float, guess: Floats | None
+) -> tuple[Floats, Floats]:
     """min g and the μ that gives it, by Newton's method inside a shrinking bracket."""
     worst = least.excess.copy()
     multipliers = np.full(len(worst), np.nan)
@@ -94,7 +96,7 @@ def _minimise(batch: Batch, least: Fit, radius: float, guess: Array | None) -> t
     return worst, multipliers
 
 
-def _bracket(batch: Batch, excess: Array, room: Array, radius: float) -> tuple[Array, Array]:
+def _bracket(batch: Batch, excess: Floats, room: Floats, radius: float) -> tuple[Floats, Floats]:
     """Bounds on the best μ. Any μ below the lower one would gain less than the tolerance."""
     rows, top = batch.noise.shape[1], batch.variances.max()
     interlacing = np.partition(batch.variances, -rows - 1)[-rows - 1]
@@ -103,7 +105,7 @@ def _bracket(batch: Batch, excess: Array, room: Array, radius: float) -> tuple[A
     return np.maximum(max(interlacing, 1e-280 * top), np.minimum(negligible, top)), high
 
 
-def _evaluate(batch: Batch, mu: Array, radius: float) -> _DualPoint:
+def _evaluate(batch: Batch, mu: Floats, radius: float) -> _DualPoint:
     shift = mu[:, None]
     gaps = batch.variances - shift
     inverse = 1 / np.where(gaps == 0, -1e-16 * shift, gaps)
@@ -131,7 +133,7 @@ def _evaluate(batch: Batch, mu: Array, radius: float) -> _DualPoint:
     return _DualPoint(np.where(finite, value, np.inf), squared_norm, 2 * derivative)
 
 
-def _weighted_gram(batch: Batch, weights: Array, vector: Array) -> tuple[Array, Array, Array]:
+def _weighted_gram(batch: Batch, weights: Floats, vector: Floats) -> tuple[Floats, Floats, Floats]:
     """X·diag(weights)·Xᵀ, the scales of its rows, and X·vector."""
     stored = slice(0, batch.stored_count)
     weighted = batch.stored * weights[:, None, stored]
@@ -149,11 +151,11 @@ def _weighted_gram(batch: Batch, weights: Array, vector: Array) -> tuple[Array, 
     return gram, np.sqrt(sizes), response
 
 
-def _expand(batch: Batch, dual: Array, inverse: Array) -> tuple[Array, Array]:
+def _expand(batch: Batch, dual: Floats, inverse: Floats) -> tuple[Floats, Floats]:
     """Xᵀα, and X(Σ − μ)⁻¹w for the w that it gives."""
     scores = np.empty_like(inverse)
 
-    def bend(part: slice) -> Array:
+    def bend(part: slice) -> Floats:
         weights = inverse[:, part] * (scores[:, part] + batch.variances[part] * batch.signal[part])
         return inverse[:, part] * weights
 

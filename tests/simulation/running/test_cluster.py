@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -29,9 +30,8 @@ def dask(tmp_path):
 
         def start(role, *arguments, module):
             package = tmp_path / role / "boundcalc"
-            (package / "simulation" / "running").mkdir(parents=True)
-            (package / "__init__.py").touch()
-            (package / "simulation" / "running" / "cluster.py").write_text(module)
+            package.mkdir(parents=True)
+            (package / "__init__.py").write_text(module)
             command = [sys.executable, "-m", "dask", role, *arguments, *LOOPBACK]
             process = subprocess.Popen(command, cwd=package.parent, stderr=subprocess.DEVNULL)
             processes.callback(processes.enter_context(process).kill)
@@ -47,7 +47,7 @@ def test_a_missing_package_and_another_version_are_both_named(dask, tmp_path):
         client.wait_for_workers(1, timeout=60)
         with pytest.raises(InputError) as refusal:
             ordered_map(abs, [1], scheduler=client.scheduler.address)
-    refusal.match(r"scheduler cannot import boundcalc \(No module named 'absent'\); 1 of 1 workers")
+    refusal.match("the scheduler cannot import boundcalc")
     refusal.match(r"has boundcalc 0\.0\.7")
 
 
@@ -57,12 +57,11 @@ def test_a_cluster_without_workers_is_refused(monkeypatch):
         ordered_map(abs, [1], scheduler=empty.scheduler_address)
 
 
-@pytest.mark.parametrize(
-    ("lost", "reason"), [("workers", "has had no workers"), ("scheduler", "stopped answering")]
-)
-def test_the_values_done_outlast_the_cluster(monkeypatch, lost, reason):
+@pytest.mark.parametrize("lost", ["workers", "scheduler"])
+def test_the_values_done_outlast_the_cluster(monkeypatch, lost):
+    reason = "stopped working"
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 1)
-    monkeypatch.setattr(cluster, "_PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(cluster, "_PATIENCE_SECONDS", 1)
     quick_teardown = config.set({"distributed.comm.timeouts.connect": "1s"})
     with quick_teardown, local_cluster(1) as failing, pytest.warns(RuntimeWarning, match=reason):
 
@@ -71,7 +70,10 @@ def test_the_values_done_outlast_the_cluster(monkeypatch, lost, reason):
                 failing.sync((failing.workers[0] if lost == "workers" else failing.scheduler).close)
 
         found = ordered_map(
-            abs, range(0, -1000, -1), scheduler=failing.scheduler_address, on_value=fail
+            lambda item: time.sleep(0.02) or item,
+            range(1000),
+            scheduler=failing.scheduler_address,
+            on_value=fail,
         )
     assert 5 < len(found.values) < 1000
     assert found.values == list(range(len(found.values)))

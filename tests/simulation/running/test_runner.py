@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 
 import numpy as np
@@ -31,12 +33,13 @@ def test_the_numbers_do_not_depend_on_the_workers(design, trials):
 
 
 def test_a_cluster_runs_the_same_trials():
-    from distributed import LocalCluster
+    from distributed import LocalCluster, get_worker
 
-    options = {"n_workers": 2, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
+    options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
     with LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", **options) as cluster:
         remote = run(LASSO, 200, scheduler=cluster.scheduler_address)
         address = cluster.scheduler_address
+        assert ordered_map(lambda _: get_worker().name, [0], scheduler=address).values == [0]
     np.testing.assert_array_equal(numbers(remote), numbers(run(LASSO, 200)))
     with pytest.raises(InputError, match="no Dask scheduler"):
         ordered_map(abs, [1], scheduler=address.replace("tcp", "nonsense"))
@@ -95,3 +98,21 @@ def test_a_missing_extra_gets_a_hint(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"boundcalc\[cluster\]"):
         ordered_map(abs, [1], scheduler="unused")
+
+
+def test_overlapping_runs_restore_the_blas_threads():
+    """The first run ends while the second is at work. BLAS is set up in a process of its own."""
+    script = """
+import threading, numpy, threadpoolctl
+from boundcalc.simulation.running.parallel import ordered_map
+def threads():
+    return [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
+before, started, overlap = threads(), threading.Event(), threading.Event()
+first = threading.Thread(target=ordered_map, args=(lambda _: (started.set(), overlap.wait()), [0]))
+first.start()
+started.wait()
+ordered_map(lambda _: (overlap.set(), first.join()), [0])
+assert threads() == before, (threads(), before)
+"""
+    two = os.environ | {"OPENBLAS_NUM_THREADS": "2", "OMP_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], env=two, check=True, timeout=120)

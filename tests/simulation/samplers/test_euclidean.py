@@ -7,7 +7,7 @@ import pytest
 
 from boundcalc.simulation.samplers import euclidean
 from boundcalc.simulation.samplers.draws import generator, rotated_gaussian
-from boundcalc.simulation.samplers.gram import Batch, fit
+from boundcalc.simulation.samplers.gram import Batch, gram_fit
 from boundcalc.simulation.worst_case.trust_region import worst_excess
 from tests.simulation.oracle import (
     agreement,
@@ -109,7 +109,7 @@ def test_the_worst_case_matches_the_null_space_solution(variances, signal, sigma
         radius = math.hypot(np.linalg.norm(np.linalg.lstsq(matrix, target)[0]), room)
         batch = as_batch(matrix, target, variances, signal)
         expected = worst_on_null_space(matrix, target, variances, signal, radius)
-        assert worst_excess(batch, fit(batch), radius)[0] == pytest.approx(expected, rel=1e-8)
+        assert worst_excess(batch, gram_fit(batch), radius)[0] == pytest.approx(expected, rel=1e-8)
 
 
 def test_streamed_columns_give_what_stored_ones_do():
@@ -122,7 +122,7 @@ def test_streamed_columns_give_what_stored_ones_do():
     matrix = np.hstack([head, tail])
     target = matrix @ signal + batch.noise[0]
     weights = np.linalg.lstsq(matrix, target)[0]
-    least = fit(batch)
+    least = gram_fit(batch)
     assert least.squared_norm[0] == pytest.approx(weights @ weights, rel=1e-11)
     assert least.excess[0] == pytest.approx(variances @ (weights - signal) ** 2, rel=1e-11)
     expected = worst_on_null_space(matrix, target, variances, signal, 4.0)
@@ -137,7 +137,7 @@ def test_variances_far_apart_cost_no_digits(variances):
     matrix = rotated_gaussian(rng, 1, 8, 20)[0] * np.sqrt(variances)
     signal, noise = np.eye(20)[0], rng.standard_normal(8)
     batch = Batch(matrix[None], noise[None], variances, signal)
-    least = fit(batch)
+    least = gram_fit(batch)
     radius = 2 * math.sqrt(least.squared_norm[0])
     with mpmath.workdps(200):
         x, w_star, sigma = mpmath.matrix(matrix), mpmath.matrix(signal), mpmath.diag(variances)

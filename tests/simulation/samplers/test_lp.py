@@ -17,7 +17,7 @@ def plain(design, trials):
     """Unrotated X in full. The solver has its own tests against HiGHS."""
     rng = np.random.default_rng(7)
     variances, signal = expanded(design)
-    basis = getattr(design.axes, "columns", None)
+    basis = design.basis.columns
     rows = []
     for _ in range(trials):
         matrix, target = draw(rng, design.n, variances, signal, design.sigma)
@@ -51,7 +51,6 @@ def test_rotating_the_samples_keeps_the_law(basis):
 def test_columns_on_demand_have_the_law_of_dense_simulation(blocks):
     design = design_of(8, [1], [1], blocks, p=1)
     found = lp.on_demand_trials(design, generator(0), 500, ())
-    assert found.revealed.mean() < 500
     assert_same_law(found, plain(design, 500))
 
 

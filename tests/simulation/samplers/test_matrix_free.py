@@ -7,12 +7,11 @@ from boundcalc.model.noise import Noise
 from boundcalc.simulation.samplers import matrix_free
 from boundcalc.simulation.samplers.draws import generator
 from boundcalc.simulation.samplers.products import LazyGaussian
-from boundcalc.simulation.shrinkage import shrinkage_of
 from tests.simulation.oracle import agreement, design_of, plain_l2, trials_of
 
 
 def drawn(design, size=1500):
-    found = matrix_free.matrix_free_trials(design, generator(3), size, ())
+    found = matrix_free.SAMPLER.method(design).draw(design, generator(3), size, ())
     assert not found.failed.any()
     return found
 
@@ -71,8 +70,8 @@ def test_the_answer_is_that_of_a_matrix_with_those_products(monkeypatch):
 
 
 def test_a_solve_that_does_not_converge_is_failed_and_kept(monkeypatch):
-    monkeypatch.setattr(matrix_free, "most_steps", lambda _: 3)
-    found = matrix_free.matrix_free_trials(LAWS["no noise"], generator(0), 7, ())
+    monkeypatch.setattr(matrix_free._Contraction, "most_steps", 3)
+    found = matrix_free.matrix_free_trials(-5.0, LAWS["no noise"], generator(0), 7, ())
     assert list(found.failure) == ["the iterative solver did not converge"] * 7
     assert np.isnan(found.risk).all()
 
@@ -80,7 +79,7 @@ def test_a_solve_that_does_not_converge_is_failed_and_kept(monkeypatch):
 def test_the_basis_stays_orthonormal_through_a_long_solve():
     """The check of the residual rests on that."""
     design = design_of(300, 1 / np.arange(1, 341))
-    solve = matrix_free._Solve(design, shrinkage_of(design), generator(0), 1)
+    solve = matrix_free._Iteration(design, -7.4, generator(0), 1)
     solve.fixed_point()
     units = np.eye(solve.matrix.rows)
     basis = np.array([solve.matrix.vector(unit[None])[0] for unit in units])

@@ -31,7 +31,7 @@ def test_the_length_has_the_named_law(name):
 def test_counting_entries_has_the_stated_error(name):
     """By Gil-Pelaez, the error is at most ∫|φ − ψ|/πt over the characteristic functions."""
     n = noise.MOST_ENTRIES + 1
-    values, means = noise.atoms(parse_noise(name), n)
+    values, means = noise.noise_nodes(parse_noise(name), n)
     step = min(LAWS[name].isf(1e-40), 300) / 20_000
     sizes = (np.arange(20_000) + 0.5) * step
     masses = 2 * step * LAWS[name].pdf(sizes)
