@@ -1,50 +1,52 @@
-"""What every result can do: print itself, in a terminal, a notebook or a file."""
+"""What every result can do: print itself, in a terminal, a notebook or a file.
+
+A result only names its view. The module of that name in `boundcalc.report` is loaded when the
+result is first shown, so the layers that compute never depend on those that word and draw.
+"""
 
 import importlib
 from collections.abc import Sequence
 from os import PathLike
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-    from boundcalc.analysis.causes import Cause
+
+def _report(name: str) -> ModuleType:
+    return importlib.import_module(f"boundcalc.report.{name}")
 
 
-def in_words(causes: Sequence["Cause"]) -> str | None:
-    from boundcalc.report.reasons import plain_reason
-
-    return plain_reason(causes) if causes else None
+def in_words(causes: Sequence[object]) -> str | None:
+    """Why there is no number, from the causes that `analysis.causes` declares."""
+    return _report("reasons").plain_reason(causes) if causes else None
 
 
 class Renderable:
-    """`view` names the module of `boundcalc.report` that lays this kind of result out.
-
-    That module is loaded only on demand, so the layers above it never depend on it.
-    """
+    """A result that shows itself as a table, and converts to the command line's other formats."""
 
     view: ClassVar[str]
 
     def render(self, format: str = "table", *, standalone: bool = False, **options: Any) -> str:
-        """The result as table, json, csv, markdown, html or latex."""
-        from boundcalc.report.formats import render
+        """The result as table, json, csv, markdown, html or latex.
 
-        return render(self, format, standalone=standalone, **options)
+        `standalone` makes LaTeX a whole document, and `width` is that of a table, 80 by default.
+        An evaluation also takes `explain=True`.
+        """
+        return _report("formats").render(self, format, standalone=standalone, **options)
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self) -> dict[str, Any]:
         """The JSON document, as Python data."""
-        from boundcalc.report.formats import payload
-
-        return payload(self)
+        return _report("formats").payload(self)
 
     def to_frame(self) -> "DataFrame":
         """The rows of the CSV file, as a pandas data frame."""
-        from boundcalc.report.formats import frame
-
-        return frame(self)
+        return _report("formats").frame(self)
 
     def latex(self, *, standalone: bool = False) -> str:
+        """Short for `render("latex")`."""
         return self.render("latex", standalone=standalone)
 
     def __repr__(self) -> str:
@@ -62,4 +64,4 @@ class Plottable(Renderable):
 
     def plot(self, file: str | PathLike[str] | None = None, **options: Any) -> "Figure":
         """The matplotlib figure, also saved if there is a `file`. See `boundcalc.plot`."""
-        return importlib.import_module("boundcalc.report.plots").plot(self, file, **options)
+        return _report("plots").plot(self, file, **options)

@@ -112,7 +112,7 @@ def _emit(result: "Sweep", output: Output, plotting: Plotting, **drawing: object
         files = [output.file, plotting.plot if result.points else None]
         written = " and ".join(printable(str(path)) for path in files if path) or "nothing"
         hint = "" if output.file else " For the numbers, add -o FILE or --format table."
-        print(f"\nWrote {written}, of {len(result.points):,} points.{hint}")
+        print(f"\nWrote {written}.{hint}")
 
 
 def sweep(

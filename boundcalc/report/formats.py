@@ -11,9 +11,10 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING
 
 from boundcalc import __version__
+from boundcalc.display import Renderable
 from boundcalc.errors import InputError, did_you_mean
 from boundcalc.report.document import printable
 from boundcalc.report.markup import html, markdown
@@ -28,15 +29,11 @@ FORMATS = ("table", "json", "csv", "markdown", "html", "latex")
 JSON_FORMAT = 1
 
 
-class Viewed(Protocol):
-    view: ClassVar[str]
-
-
-def _view(result: Viewed) -> ModuleType:
+def _view(result: Renderable) -> ModuleType:
     return importlib.import_module(f"boundcalc.report.{result.view}")
 
 
-def payload(result: Viewed) -> dict[str, object]:
+def payload(result: Renderable) -> dict[str, object]:
     problem = getattr(result, "problem", None)
     return {
         "format": JSON_FORMAT,
@@ -65,13 +62,13 @@ def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     return output.getvalue()
 
 
-def _records(result: Viewed) -> list[dict[str, object]]:
+def _records(result: Renderable) -> list[dict[str, object]]:
     notes = getattr(getattr(result, "problem", None), "notes", ())
     column = {"problem_notes": " ".join(notes)} if notes else {}
     return [row | column for row in _view(result).rows(result)]
 
 
-def frame(result: Viewed) -> "DataFrame":
+def frame(result: Renderable) -> "DataFrame":
     try:
         import pandas
     except ImportError:
@@ -86,7 +83,7 @@ def frame(result: Viewed) -> "DataFrame":
 
 
 def render(
-    result: Viewed,
+    result: Renderable,
     format: str,
     *,
     standalone: bool = False,

@@ -68,10 +68,6 @@ class _Footnotes:
         )
 
 
-def _notes_of(cell: TableCell) -> list[str]:
-    return [*cell.notes, *filter(None, [cell.reason])]
-
-
 def _key_column(name: str, table: SweepTable, is_paper: bool) -> tuple[Column, list[Line]]:
     """A problem is named once, at the head of its rows."""
     leading = table.keys[: table.keys.index(name) + 1]
@@ -91,7 +87,7 @@ def _number_column(
 ) -> tuple[Column, list[Line]]:
     """Marks go first, so that digits stay in line. One that every cell has goes on the title."""
     cells = [row[column.name] for row in table.rows]
-    notes = list(map(_notes_of, cells))
+    notes = [(*cell.notes, *cell.reasons) for cell in cells]
     common = [note for note in notes[0] if notes[1:] and all(note in own for own in notes)]
     title = heading(sweep, column) + " − σ²" * (sweep.excess and column.is_risk)
     is_text = any(isinstance(cell.value, str) for cell in cells)
@@ -213,7 +209,7 @@ def latex_document(sweep: Sweep) -> Document:
     contents, footnotes = sweep_table(sweep, is_paper=True), _Footnotes(is_paper=True)
     table = _laid_out(sweep, contents, footnotes, is_paper=True)
     notes: list[Line] = [joined(_sentences(sweep, contents), " ")]
-    notes += [(*inlines(mark), *inlines(note)) for mark, note in footnotes.pairs()]
+    notes += [(*inlines(mark), *inlines(note), ".") for mark, note in footnotes.pairs()]
     notes += dict.fromkeys(note for variant in sweep.variants for note in variant.problem.notes)
     heads = frozenset(place for place, row in enumerate(table.rows) if plain(row[0]))
     breaks = heads - {0} if len(heads) < len(table.rows) else frozenset()

@@ -38,12 +38,12 @@ PROBLEM_TITLES = {
 
 @dataclass(frozen=True)
 class TableCell:
-    """`value` is for programs, and `shown` for readers. `reason` says why there is no value."""
+    """`value` is for programs, and `shown` for readers. `reasons` say why there is no value."""
 
     value: Scalar = None
     shown: Inline = _DASH
     notes: tuple[str, ...] = ()
-    reason: str = ""
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -173,10 +173,12 @@ def _keys(
     return list(dict.fromkeys(named))
 
 
-def _general_reason(causes: Sequence[Cause]) -> str:
+def _general_reasons(causes: Sequence[Cause]) -> tuple[str, ...]:
     """Without the figures of one point, so that all the points with this reason share a note."""
     text = plain(reason(causes, brief=True))
-    return text if any(isinstance(c, GaveUp) for c in causes) else re.sub(r" \([^;]*\)", "", text)
+    if any(isinstance(cause, GaveUp) for cause in causes):
+        return (text,)
+    return tuple(filter(None, re.sub(r" \([^;]*\)", "", text).split("; ")))
 
 
 def _cell(sweep: Sweep, point: Point, column: SweepColumn) -> TableCell:
@@ -185,7 +187,7 @@ def _cell(sweep: Sweep, point: Point, column: SweepColumn) -> TableCell:
     if isinstance(value := reading.value, str | bool):
         return TableCell(value, value if isinstance(value, str) else "yes" if value else "no")
     if value is None or reading.is_meaningless:
-        cell = TableCell(notes=notes, reason=_general_reason(reading.causes))
+        cell = TableCell(notes=notes, reasons=_general_reasons(reading.causes))
         return replace(cell, shown="failed") if reading.has_failed else cell
     if column.is_risk and sweep.excess and reading.excess is None:
         return TableCell(notes=(*notes, "too near σ² to resolve"))

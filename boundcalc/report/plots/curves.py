@@ -124,9 +124,10 @@ class _PanelRow:
 
     def draw(self, pens: Sequence[Pen]) -> list[Artist]:
         """Gives the entries of the legend."""
-        has_points = "mean" in self.choice.curves
+        # A colour's own entry has no line, since the style of a line says what kind it is.
+        square: Look = {} if "mean" in self.choice.curves else {"marker": "s"}
         keys: list[Artist] = [
-            Line2D([], [], label=name, markersize=3 * has_points, **tint)
+            Line2D([], [], label=name, linestyle="none", markersize=5, **tint | square)
             for name, tint in zip(self.names, self.tints, strict=True)
             if tint
         ]

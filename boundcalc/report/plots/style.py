@@ -41,7 +41,7 @@ _GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu rho sigma 
 _SYMBOLS = dict(zip(_GREEK.split(), "αβγδεηθκλμνρστ", strict=True), ball="B", split="split k")
 _AXIS_WORDS = {
     **{"n": "samples", "d": "dimension", "sigma": "noise level"},
-    **{"delta": "failure probability", "ball": "radius"},
+    **{"delta": "failure probability", "ball": "radius", "features": "fitted"},
 }
 _MOST_CHARACTERS = 24
 _SETTINGS = {
