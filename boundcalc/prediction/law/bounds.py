@@ -14,7 +14,8 @@ from boundcalc.prediction.law.cells import UNSETTLED, Scan, graded_cells
 from boundcalc.prediction.law.mixture import Mixture
 
 _BOX_SHARE = 1 / 2000  # η/δ
-_MOST_ROUNDS = 100
+_EARLY_ROUNDS, _MOST_ROUNDS = 8, 300
+_NEAR = 0.3  # within this of the logarithm of δ, the tilts are good enough to keep
 _LEAST_EXCESS = 1e-28  # times γ². Below it the tilts are at their limits.
 
 
@@ -31,34 +32,48 @@ def _first_scan(mixture: Mixture, log_target: float, side: int) -> tuple[Scan, f
     shift = np.clip(near.drift * (excess - near.excess), -1, 1)
     peak = np.clip(mixture.centre + shift, *mixture.box.T)
     cells = graded_cells(mixture.box, peak, 0.85 * near.widths)
-    return Scan(density, cells, excess, side), excess, min(reach / 2, 1)
+    return Scan(density, cells, excess, side, log_target), excess, min(reach / 2, 1)
 
 
-def _search(mixture: Mixture, log_target: float, side: int) -> tuple[Scan, float]:
-    """Newton's method on the logarithm of the excess, while the cells are refined.
+def _search(mixture: Mixture, log_target: float, side: int) -> float:
+    """The excess, by Newton's method within a bracket. It is 0 if no floor can be shown.
 
-    The excess is 0 if no floor can be shown.
+    The unknown is the logarithm of the excess times `side`, so the integral falls with it.
     """
     scan, excess, reach = _first_scan(mixture, log_target, side)
-    last_step, least = 0.0, _LEAST_EXCESS * math.exp(2 * mixture.centre[0])
+    place, tolerance = side * math.log(excess), reach / 500
+    failed, proved = -math.inf, math.inf
+    least = math.log(_LEAST_EXCESS) + 2 * mixture.centre[0]
     for rounds in range(_MOST_ROUNDS):
-        if side < 0 and excess < least:
-            return scan, 0.0
         envelope = scan.envelope(excess, log_target)
         is_coarse = scan.too_coarse(envelope, log_target)
         is_settled = not is_coarse.any()
-        # Until the cells are fine, the envelope overstates what it will come to.
-        log_masses = envelope.log_masses if is_settled else envelope.log_midpoints + 0.1
-        surplus = float(log_sum(log_masses)) - log_target
-        # The bound can fall too steeply to be met closely, as at the atom of a lasso that is 0.
-        if is_settled and surplus <= 0 and (surplus > -0.002 or rounds > _MOST_ROUNDS / 3):
-            return scan, excess
-        slope = abs(scan.excess_slope(log_masses)) * excess + 1e-300
-        step = side * min(max((surplus + 0.001) / slope, -reach), reach)
-        if abs(step) == reach:
-            reach = min(reach * (2 if step * last_step >= 0 else 0.5), 8)
-        excess, last_step = excess * math.exp(step), step
-        if not is_settled or abs(surplus) > 0.3:
+        surplus = float(log_sum(envelope.log_masses)) - log_target
+        if is_settled and surplus <= 0:
+            proved = place
+            if surplus > -0.002 or place * side < least:
+                return excess
+        elif is_settled and (surplus > _NEAR or rounds > 2 * _EARLY_ROUNDS):
+            failed = place
+            if side < 0 and -place < least:
+                return 0.0
+        # The integral can fall too steeply to be met closely, as at an atom of the lasso's risk.
+        if proved - failed < tolerance:
+            return math.exp(side * proved)
+
+        # Until the cells are fine for this excess, the envelope overstates what it will come to.
+        log_masses, estimate = envelope.log_masses, log_sum(envelope.log_midpoints) - log_target
+        if not is_settled or estimate < -1:
+            log_masses, surplus = envelope.log_midpoints, float(estimate) + 0.1
+        if is_settled or (rounds < _EARLY_ROUNDS and surplus < 5):
+            slope = abs(scan.excess_slope(log_masses)) * excess + 1e-300
+            step = min(max((surplus + 0.001) / slope, -reach), reach)
+            if is_settled and abs(step) == reach:
+                reach = min(2 * reach, 8)
+            end = proved if step > 0 else failed
+            place = place + step if abs(step) < abs(end - place) else (place + end) / 2
+            excess = math.exp(side * place)
+        if not is_settled or abs(surplus) > _NEAR or rounds > _EARLY_ROUNDS:
             scan.improve(is_coarse, excess, log_target)
     raise ComputationError(UNSETTLED)
 
@@ -67,10 +82,11 @@ def excess_bound(instance: Instance, denoiser: Denoiser, delta: Real, side: int)
     """A level that L(ŵ) − σ² passes, upwards (1) or downwards (−1), with a chance of at most δ."""
     if not instance.sigma and not instance.ceiling.signal_energy:
         return Measured(mp.zero, "the response is 0, and so is ŵ")
+    if not instance.sigma and instance.floor.rank < 3:
+        raise ComputationError("without noise, the exact law needs three or more directions")
     level = delta * _BOX_SHARE
     log_target = log_float((delta - EVENTS * level) * (1 - 2 * level))
     with np.errstate(all="ignore"):
         mixture = instance.cached(Mixture, denoiser, log_float(level))
-        scan, excess = _search(mixture, log_target, side)
-    method = f"Chernoff bound on the exact law, over {scan.cells.lows.shape[1]} cells"
-    return Measured(excess * mixture.units.energy, method)
+        excess = _search(mixture, log_target, side)
+    return Measured(excess * mixture.units.energy, "Chernoff bound on the exact law")

@@ -19,6 +19,8 @@ _SAMPLES = np.array(list(product((-1.0, 0.0, 1.0), repeat=2)))  # in half-widths
 _CENTRE = 4
 _SLOPES = _SAMPLES.T * (abs(_SAMPLES).sum(axis=1) == 1) / 2  # central differences
 _SLACK = 0.15  # how far the integral from above may exceed the midpoint rule
+import os
+FIRST=eval(os.environ.get('FIRST','slice(None,None,2)'));NEG=int(os.environ.get('NEG',100))
 _MOST_CELLS = 20_000
 UNSETTLED = "the integral over the exact law did not settle"
 
@@ -73,23 +75,29 @@ class Envelope(NamedTuple):
 class Scan:
     """Cells that cover the box, with log J sampled at 3 × 3 places in each."""
 
-    def __init__(self, density: Density, cells: Cells, excess: float, side: int) -> None:
-        self.density, self.side = density, side
-        self.cells, self._logs, self._excess_slopes = self._sampled(cells, excess)
+    def __init__(
+        self, density: Density, cells: Cells, excess: float, side: int, log_target: float = 0.0
+    ) -> None:
+        self.density, self.side, self.log_target = density, side, log_target
+        self.cells, self._logs, self._excess_slopes = self._sampled(cells, excess, FIRST)
 
-    def _sampled(self, cells: Cells, excess: float) -> tuple[Cells, Floats, Floats]:
+    def _sampled(self, cells: Cells, excess: float, tilted_for: slice=slice(None, None, 2)) -> tuple[Cells, Floats, Floats]:
         density, lows, highs = self.density, cells.lows, cells.highs
         centres, halves = (lows + highs) / 2, (highs - lows) / 2
-        # The limit on τ is taken beyond the cell, since J is enormous next to it.
-        least_scales = lows[1] - np.minimum(halves[1], 0.5)
+        places = centres[:, None] + halves[:, None] * _SAMPLES.T[:, :, None]
         tilts, exponents = best_tilts(
-            density, centres, least_scales, cells.tilts, excess, self.side
+            density,
+            places[:, tilted_for],
+            # The limit on τ is taken beyond the cell, since J is enormous next to it.
+            lows[1] - np.minimum(halves[1], 0.5),
+            cells.tilts,
+            excess=excess,
+            side=self.side,
+            negligible=2 * self.log_target - NEG,
         )
         density.refine(centres, tilts, 0.01 + 0.1 * np.maximum(abs(exponents) - 10, 0))
-        places = np.hstack([centres + halves * sample[:, None] for sample in _SAMPLES])
-        repeated = np.tile(tilts, len(_SAMPLES))
         logs, slopes = (
-            compute(places, repeated).reshape(len(_SAMPLES), -1)
+            compute(places.reshape(2, -1), np.tile(tilts, len(_SAMPLES))).reshape(len(_SAMPLES), -1)
             for compute in (density.log_bound, density.excess_slope)
         )
         return Cells(lows, highs, tilts), logs, slopes

@@ -100,7 +100,8 @@ class TiltedLasso(Tilted):
     def rounding(self) -> Floats:
         is_enormous = self._points.log_counts[:, None] > ENORMOUS
         logs = np.where(np.isnan(self._points.surpluses), abs(self._points.log_counts), _RARE)
-        exponents = np.where(is_enormous, 2 * _RARE, self.T**2 + self.h**2) + logs[:, None]
+        squares = self.T**2 + np.where(self.start[0] > 0, 0, self.h**2)
+        exponents = np.where(is_enormous, 2 * _RARE, squares) + logs[:, None]
         active = self._actives.sum(axis=0)
         return 1e-15 * (active + self._left) * (10 + exponents) + 1e-12 * abs(self.log_mgf)
 

@@ -1,6 +1,7 @@
 """The tilted coordinates of ℓ2, where y = SH − Ra and x = R(H + a), with R = 1 − S."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -61,14 +62,15 @@ class TiltedRidge(Tilted):
         room = 1 - _LEAST_PRECISION - 2 * kappa * kept * lost
         return np.minimum(room / (2 * kept * kept + 1e-200), LARGEST_TAU)
 
-    def _mean_of_x(self) -> Floats:
-        """In units of Ra."""
-        tau_1, kappa, _ = self._tilts
-        return (1 - kappa * self._lost - 2 * tau_1 * self._kept) * self._variance
+    @cached_property
+    def _means(self) -> tuple[Floats, Floats]:
+        """Of x and y, in units of Ra."""
+        (tau_1, kappa, _), kept, variance = self._tilts, self._kept, self._variance
+        return (1 - kappa * self._lost - 2 * tau_1 * kept) * variance, (kappa * kept - 1) * variance
 
     def cumulants(self) -> Cumulants:
         kept, lost, variance, bias = self._kept, self._lost, self._variance, self._bias
-        x, y = self._mean_of_x(), (self._tilts[1] * kept - 1) * variance
+        x, y = self._means
         # y² and xy are quadratics in a standard normal, with these coefficients.
         yy_square, xy_square = kept * kept * variance, kept * lost * variance
         yy_linear, xy_linear = 2 * kept * y, lost * y + kept * x
@@ -88,25 +90,31 @@ class TiltedRidge(Tilted):
 
     def active_squares(self) -> Floats:
         noise = self._counts * self._lost * self._lost * self._variance
-        return self._chance * (noise + self._bias * self._mean_of_x() ** 2)
+        return self._chance * (noise + self._bias * self._means[0] ** 2)
 
     def log_largest_density(self, noise: Floats, total: Total, drift: Floats) -> Floats:
         """⟨x, y⟩ is a quadratic form in H, and so has a bounded density even without noise."""
         weights = self._kept * self._lost * self._variance
-        order = np.argsort(-weights, axis=0)
+        largest, order = weights.max(axis=0), np.argsort(-weights, axis=0)
         counts = (self._counts[:, 0] * (self._points.rules >= 0))[order]
         fourth = np.argmax(np.cumsum(counts, axis=0) > 3.5, axis=0)
         columns = np.arange(len(noise))
         least = super().log_largest_density(noise, total, drift)
         # Any unit is valid. The first suits many similar weights, and the second a few large ones.
-        for unit in (1.5 * weights.max(axis=0), weights[order[fourth, columns], columns] / 2):
+        for unit in (1.5 * largest, weights[order[fourth, columns], columns] / 2):
             # tanh stands for min(·, 1), as quadrature needs a smooth summand.
             degrees = total(self._counts * np.tanh((weights / unit) ** 2), -1)
             degrees += noise / (2 * unit * unit) - 1 - drift / unit
             shape = np.clip(degrees / 4 - 0.5, 0, 1e300)
             bound = -np.log(4 * math.sqrt(math.pi) * unit * special.poch(shape, 0.5))
             least = np.fmin(least, bound)
-        return least
+        # A heavy penalty leaves the form nearly linear in H, and then nearly normal.
+        x, y = self._means
+        squares = self._bias * self._variance * (self._lost * y + self._kept * x) ** 2
+        linear = np.maximum(total(squares, -1) - drift, 0)
+        near = -np.log(2 * np.pi * (noise + 0.4 * linear)) / 2
+        far = least - linear / (80 * (largest + drift) ** 2)
+        return np.fmin(least, 1 + np.logaddexp(near, far))
 
     def drift(self, relative: float, trace: Floats, energy: Floats) -> Floats:
         """How far any of the sums can move if each variance changes by a `relative` amount, and
@@ -116,5 +124,5 @@ class TiltedRidge(Tilted):
         slope = (1 + 2 * abs(kappa) + 2 * abs(tau_1) * self._kept.max(axis=0)) * largest_variance
         fitted = relative * (self._counts * self._kept).sum(axis=0) + trace
         unfitted = relative * self._bias.sum(axis=0) + energy
-        by_shares = 8 * slope**3 * np.exp(np.maximum(rho, 0)) * (fitted + unfitted)
+        by_shares = 8 * slope**4 * np.exp(np.maximum(rho, 0)) * (fitted + unfitted)
         return by_shares + 2 * abs(self._signal_tilt) * slope**2 * unfitted
