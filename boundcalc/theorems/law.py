@@ -14,7 +14,8 @@ from boundcalc.numerics.quantiles import LOWER, UPPER
 from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.law.bounds import excess_bound
 from boundcalc.prediction.law.mixture import FAMILIES
-from boundcalc.theorems.claims import Theorem, assumption
+from boundcalc.theorems.assumptions import assumption
+from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.context import SplitContext
 from boundcalc.theorems.quantities import INTERPOLABLE, n, penalty, rank, risk, sigma
 from boundcalc.theorems.requirements import EUCLIDEAN, Requirement

@@ -11,7 +11,7 @@ from boundcalc.numerics.numbers import Real, log_float, log_sum, mp
 from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.law.box import EVENTS
 from boundcalc.prediction.law.cells import UNSETTLED, Scan, graded_cells
-from boundcalc.prediction.law.mixture import Mixture
+from boundcalc.prediction.law.mixture import Mixture, mixture_of
 
 _BOX_SHARE = 1 / 2000  # η/δ
 _EARLY_ROUNDS, _MOST_ROUNDS = 8, 300
@@ -45,8 +45,8 @@ def _search(mixture: Mixture, log_target: float, side: int) -> float:
     failed, proved = -math.inf, math.inf
     least = math.log(_LEAST_EXCESS) + 2 * mixture.centre[0]
     for rounds in range(_MOST_ROUNDS):
-        envelope = scan.envelope(excess, log_target)
-        is_coarse = scan.too_coarse(envelope, log_target)
+        envelope = scan.envelope(excess)
+        is_coarse = scan.too_coarse(envelope)
         is_settled = not is_coarse.any()
         surplus = float(log_sum(envelope.log_masses)) - log_target
         if is_settled and surplus <= 0:
@@ -74,7 +74,7 @@ def _search(mixture: Mixture, log_target: float, side: int) -> float:
             place = place + step if abs(step) < abs(end - place) else (place + end) / 2
             excess = math.exp(side * place)
         if not is_settled or abs(surplus) > _NEAR or rounds > _EARLY_ROUNDS:
-            scan.improve(is_coarse, excess, log_target)
+            scan.improve(is_coarse, excess)
     raise ComputationError(UNSETTLED)
 
 
@@ -87,6 +87,6 @@ def excess_bound(instance: Instance, denoiser: Denoiser, delta: Real, side: int)
     level = delta * _BOX_SHARE
     log_target = log_float((delta - EVENTS * level) * (1 - 2 * level))
     with np.errstate(all="ignore"):
-        mixture = instance.cached(Mixture, denoiser, log_float(level))
+        mixture = instance.cached(mixture_of, denoiser, log_float(level))
         excess = _search(mixture, log_target, side)
     return Measured(excess * mixture.units.energy, "Chernoff bound on the exact law")

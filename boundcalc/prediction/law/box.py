@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from boundcalc.errors import ComputationError
-from boundcalc.model.instance import Instance
-from boundcalc.model.spectrum.panels import Units
 from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.numbers import Count, Floats, Real, log_float, mp
 from boundcalc.numerics.quantiles import LOWER, UPPER, chi_square, deviation, least_singular_value
+from boundcalc.prediction.fixed_point import FixedPoint
 
 # The box rests on so many events, each of chance at most η.
 EVENTS = 11
@@ -43,13 +42,17 @@ def _longest_column(spectrum: Spectrum, n: int, log_level: float) -> Real:
     return mp.sqrt((n + 2 * _MOMENT) * moment ** (1 / _MOMENT))
 
 
-def proved_box(instance: Instance, p: int, units: Units, log_level: float) -> Floats:
-    """The least and the greatest log γ, and below them those of the log scale, in these units.
+def proved_box(
+    fixed_point: FixedPoint, floor: Spectrum, ceiling: Spectrum, log_level: float
+) -> Floats:
+    """The ends of log γ, and below them those of the log scale, in the fixed point's units.
 
-    `log_level` is log η. The scale is √θ for ℓ2, and θ/γ for ℓ1.
+    The scale is √θ for ℓ2, and θ/γ for ℓ1. Σ lies between `floor` and `ceiling`, and `log_level`
+    is log η.
     """
-    n, noise, floor, ceiling = instance.n, instance.sigma**2, instance.floor, instance.ceiling
-    penalty, top = n * mp.mpf(instance.estimator.penalty), ceiling.split(0).largest
+    n, p, units = fixed_point.n, fixed_point.denoiser.p, fixed_point.units
+    noise, penalty = fixed_point.sigma**2, n * mp.mpf(fixed_point.penalty)
+    top = ceiling.split(0).largest
     least_u, most_u = (chi_square(n + 1, log_level, side).value for side in (LOWER, UPPER))
     shortest_y, longest_y = (
         mp.sqrt((noise + spectrum.signal_energy) * chi_square(n, log_level, side).value)

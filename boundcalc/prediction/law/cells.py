@@ -19,8 +19,6 @@ _SAMPLES = np.array(list(product((-1.0, 0.0, 1.0), repeat=2)))  # in half-widths
 _CENTRE = 4
 _SLOPES = _SAMPLES.T * (abs(_SAMPLES).sum(axis=1) == 1) / 2  # central differences
 _SLACK = 0.15  # how far the integral from above may exceed the midpoint rule
-import os
-FIRST=eval(os.environ.get('FIRST','slice(None,None,2)'));NEG=int(os.environ.get('NEG',100))
 _MOST_CELLS = 20_000
 UNSETTLED = "the integral over the exact law did not settle"
 
@@ -62,7 +60,7 @@ def graded_cells(box: Floats, peak: Floats, widths: Floats) -> Cells:
     return Cells(lows, highs, np.zeros((3, lows.shape[1]))).where((lows < highs).all(axis=0))
 
 
-class Envelope(NamedTuple):
+class CellBounds(NamedTuple):
     """In each cell, log J is at most the height plus the slopes times the half-widths from its
     centre. `log_masses` are the integrals of that, and `log_midpoints` estimate those of J."""
 
@@ -73,27 +71,30 @@ class Envelope(NamedTuple):
 
 
 class Scan:
-    """Cells that cover the box, with log J sampled at 3 × 3 places in each."""
+    """Cells that cover the box, with log J sampled at 3 × 3 places in each.
+
+    The integral is expected to be about exp(`log_target`), beside which a cell can be negligible.
+    """
 
     def __init__(
         self, density: Density, cells: Cells, excess: float, side: int, log_target: float = 0.0
     ) -> None:
         self.density, self.side, self.log_target = density, side, log_target
-        self.cells, self._logs, self._excess_slopes = self._sampled(cells, excess, FIRST)
+        self.cells, self._logs, self._excess_slopes = self._sampled(cells, excess)
 
-    def _sampled(self, cells: Cells, excess: float, tilted_for: slice=slice(None, None, 2)) -> tuple[Cells, Floats, Floats]:
+    def _sampled(self, cells: Cells, excess: float) -> tuple[Cells, Floats, Floats]:
         density, lows, highs = self.density, cells.lows, cells.highs
         centres, halves = (lows + highs) / 2, (highs - lows) / 2
         places = centres[:, None] + halves[:, None] * _SAMPLES.T[:, :, None]
         tilts, exponents = best_tilts(
             density,
-            places[:, tilted_for],
+            places[:, ::2],  # the corners and the centre
             # The limit on τ is taken beyond the cell, since J is enormous next to it.
             lows[1] - np.minimum(halves[1], 0.5),
             cells.tilts,
             excess=excess,
             side=self.side,
-            negligible=2 * self.log_target - NEG,
+            negligible=2 * self.log_target - 100,
         )
         density.refine(centres, tilts, 0.01 + 0.1 * np.maximum(abs(exponents) - 10, 0))
         logs, slopes = (
@@ -102,8 +103,7 @@ class Scan:
         )
         return Cells(lows, highs, tilts), logs, slopes
 
-    def envelope(self, excess: float, log_target: float) -> Envelope:
-        """`log_target` is about the integral's size, beside which a cell can be negligible."""
+    def envelope(self, excess: float) -> CellBounds:
         logs = np.fmin(self._logs - excess * self._excess_slopes, 1e280)  # and so NaN is large
         logs = np.maximum(logs, -1e280)
         log_areas = np.log(self.cells.highs - self.cells.lows).sum(axis=0)
@@ -116,9 +116,9 @@ class Scan:
         means = heights + (steepness / 2 + np.log(-np.expm1(-steepness) / steepness)).sum(axis=0)
         # Where log J plunges too fast for a plane, a constant is the lower envelope.
         top = logs.max(axis=0)
-        top += np.minimum(np.ptp(logs, axis=0) / 4, 1 + abs(top + log_areas - log_target) / 2)
+        top += np.minimum(np.ptp(logs, axis=0) / 4, 1 + abs(top + log_areas - self.log_target) / 2)
         is_flat = top < means
-        return Envelope(
+        return CellBounds(
             np.where(is_flat, top, heights),
             np.where(is_flat, 0, slopes),
             np.minimum(top, means) + log_areas,
@@ -129,10 +129,9 @@ class Scan:
         """How fast the logarithm of the sum of these masses falls with the excess."""
         return float(np.exp(log_masses - log_sum(log_masses)) @ self._excess_slopes[_CENTRE])
 
-    @staticmethod
-    def too_coarse(envelope: Envelope, log_target: float) -> np.ndarray:
+    def too_coarse(self, envelope: CellBounds) -> np.ndarray:
         """Which cells to split. None, once the envelope's integral is near the midpoint rule's."""
-        log_total = max(log_target, float(log_sum(envelope.log_midpoints)))
+        log_total = max(self.log_target, float(log_sum(envelope.log_midpoints)))
         masses = np.exp(np.minimum(envelope.log_masses - log_total, 100))
         slack = np.maximum(masses - np.exp(envelope.log_midpoints - log_total), 0)
         is_heavy = masses > 0.2  # then it may hold a whole peak, and its midpoint says little
@@ -141,9 +140,9 @@ class Scan:
         ordered = np.sort(slack)
         return is_heavy | (slack >= ordered[np.argmax(np.cumsum(ordered) > _SLACK / 2)])
 
-    def improve(self, is_coarse: np.ndarray, excess: float, log_target: float) -> None:
+    def improve(self, is_coarse: np.ndarray, excess: float) -> None:
         """Splits the coarse cells, and tilts them and all others that matter for this excess."""
-        matters = self.envelope(excess, log_target).log_masses > log_target - 7
+        matters = self.envelope(excess).log_masses > self.log_target - 7
         is_kept = ~is_coarse & ~matters
         if is_kept.all():
             return

@@ -30,6 +30,9 @@ class Uncertainty:
     energy: float = 0.0  # and what that adds to the signal
 
 
+CERTAIN = Uncertainty()
+
+
 @dataclass
 class Density:
     """`noise` is σ², and `log_penalty` is log Λ. The nodes are refined as the tilts need it."""
@@ -39,7 +42,7 @@ class Density:
     n: int
     noise: float
     log_penalty: float
-    uncertainty: Uncertainty = Uncertainty()
+    uncertainty: Uncertainty
 
     def largest_tau(self, log_scale: Floats, kappa: Floats) -> Floats:
         return self.family.largest_tau_1(self.nodes.points, log_scale, kappa) - 1 / (self.n + 1)
@@ -78,7 +81,7 @@ class Density:
             self.tilted(places, tilts, fine_only=True),
             self.noise_and_penalty(places),
         )
-        rows = np.array([tilted.log_mgf, *tilted.cumulants()]).sum(axis=1)
+        rows = np.array([tilted.log_mgf + tilted.rounding(), *tilted.cumulants()]).sum(axis=1)
         tilted_ell = ell * np.exp(tilts[2])
         rows[0] += self._own_terms(c, ell, tilts).sum(axis=0) + self._drift(tilted, places)
         rows[2] += (tilts[1] - 1) * c + ell
@@ -97,7 +100,7 @@ class Density:
         """K, its derivatives in the tilts in the order of `Cumulants`, and log(ℓ′ + Σχ).
 
         The derivatives in ρ are of K plus that logarithm. All this only serves to choose tilts,
-        and so carries no errors.
+        and so leaves out the error of the quadrature.
         """
         rows = self._in_chunks(self._exponent, places, tilts)
         level = excess * np.exp(-2 * places[0])

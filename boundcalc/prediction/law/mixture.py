@@ -8,14 +8,15 @@ import numpy as np
 from boundcalc.errors import ComputationError
 from boundcalc.model.fitted import LEFT_OUT_ERROR
 from boundcalc.model.instance import Instance
-from boundcalc.model.spectrum.panels import NOTHING
-from boundcalc.numerics.numbers import Floats, log_float
+from boundcalc.model.spectrum.panels import NOTHING, Units
+from boundcalc.model.spectrum.whole import Spectrum
+from boundcalc.numerics.numbers import Floats
 from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.denoisers.ridge import RidgeDenoiser
 from boundcalc.prediction.denoisers.threshold import ThresholdDenoiser
-from boundcalc.prediction.fixed_point import fixed_point_of
+from boundcalc.prediction.fixed_point import FixedPoint, fixed_point_of
 from boundcalc.prediction.law.box import proved_box
-from boundcalc.prediction.law.density import Density, Uncertainty
+from boundcalc.prediction.law.density import CERTAIN, Density, Uncertainty
 from boundcalc.prediction.law.lasso import ENORMOUS, TiltedLasso
 from boundcalc.prediction.law.nodes import Nodes
 from boundcalc.prediction.law.ridge import TiltedRidge
@@ -39,44 +40,43 @@ class NormalApproximation(NamedTuple):
 
 
 class Mixture:
-    """Outside `box` lies a chance of at most `box.EVENTS` times η, whose logarithm is given."""
+    """The law for the fixed point's estimator, and a Σ between `floor` and `ceiling`.
 
-    def __init__(self, instance: Instance, denoiser: Denoiser, log_level: float) -> None:
-        fixed_point = fixed_point_of(instance, denoiser, instance.floor)
-        self.instance, self.units = instance, fixed_point.units
-        self.family = FAMILIES[type(denoiser)]
-        self.box = proved_box(instance, self.family.p, self.units, log_level)
+    Outside `box` lies a chance of at most `EVENTS` times η, and `log_level` is log η.
+    """
+
+    def __init__(
+        self,
+        fixed_point: FixedPoint,
+        floor: Spectrum,
+        ceiling: Spectrum,
+        log_level: float,
+        *,
+        nodes: Nodes | None = None,
+        uncertainty: Uncertainty = CERTAIN,
+    ) -> None:
+        self.fixed_point, self.units, self.uncertainty = fixed_point, fixed_point.units, uncertainty
+        self.box = proved_box(fixed_point, floor, ceiling, log_level)
         self.centre = np.clip([fixed_point.log_level, fixed_point.log_scale], *self.box.T)
-        # Variances below the units' dust were merged, which is exact only far above them.
+        # The smallest variances were merged, which is exact only far above them.
         if self.box[0, 0] < -100 or self.box[1, 0] < self.units.log_dust + 60:
             raise ComputationError(_BEYOND_FLOATS)
-        self.nodes = Nodes.of(instance.floor, self.units, self.box[1, 0])
+        self.nodes = nodes or Nodes.of(floor, self.units, self.box[1, 0])
         points = self.nodes.points
         has_signal = points.log_signals > NOTHING / 4
         if points.log_counts.max() > 1e100 or (points.log_counts[has_signal] > ENORMOUS).any():
             raise ComputationError(_BEYOND_FLOATS)
 
-    def _uncertainty(self) -> Uncertainty:
-        instance, units = self.instance, self.units
-        floor, ceiling = instance.floor, instance.ceiling
-        noise = 2 * LEFT_OUT_ERROR if instance.left_out else 0.0
-        if floor is ceiling:
-            return Uncertainty(noise, instance.variance_error)
-        trace = ceiling.split(0).power_sum(1).ends[1] - floor.split(0).power_sum(1).ends[0]
-        energy = ceiling.signal_energy * (1 + 1e-13) - floor.signal_energy
-        return Uncertainty(noise, 0, float(trace / units.variance), float(energy / units.energy))
-
     def density(self, kind: type[Density] = Density) -> Density:
         """A new one for each use, since its nodes are refined as it is used."""
-        instance, units, p = self.instance, self.units, self.family.p
-        unit_of_theta = units.energy ** (1 - p / 2) * units.variance ** (p / 2)
+        fixed_point = self.fixed_point
         return kind(
-            self.family,
+            FAMILIES[type(fixed_point.denoiser)],
             self.nodes,
-            instance.n,
-            float(instance.sigma**2 / units.energy),
-            log_float(instance.n / unit_of_theta * instance.estimator.penalty),
-            self._uncertainty(),
+            fixed_point.n,
+            float(fixed_point.sigma**2 / self.units.energy),
+            fixed_point.equations.log_penalty,
+            self.uncertainty,
         )
 
     def near_prediction(self, density: Density) -> NormalApproximation:
@@ -104,3 +104,20 @@ class Mixture:
         return NormalApproximation(
             excess, float(deviation), widths, drift * steps[chosen] / squared_gamma
         )
+
+
+def _uncertainty(instance: Instance, units: Units) -> Uncertainty:
+    floor, ceiling = instance.floor, instance.ceiling
+    noise = 2 * LEFT_OUT_ERROR if instance.left_out else 0.0
+    if floor is ceiling:
+        return Uncertainty(noise, instance.variance_error)
+    trace = ceiling.split(0).power_sum(1).ends[1] - floor.split(0).power_sum(1).ends[0]
+    energy = ceiling.signal_energy * (1 + 1e-13) - floor.signal_energy
+    return Uncertainty(noise, 0, float(trace / units.variance), float(energy / units.energy))
+
+
+def mixture_of(instance: Instance, denoiser: Denoiser, log_level: float) -> Mixture:
+    floor, ceiling = instance.floor, instance.ceiling
+    fixed_point = fixed_point_of(instance, denoiser, floor)
+    uncertainty = _uncertainty(instance, fixed_point.units)
+    return Mixture(fixed_point, floor, ceiling, log_level, uncertainty=uncertainty)

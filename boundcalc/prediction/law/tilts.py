@@ -91,7 +91,8 @@ def best_tilts(
     if (is_bad := ~(rows[0].max(axis=0) < 10) & tilts.any(axis=0)).any():
         tilts[:, is_bad] = 0
         rows[:, :, is_bad] = evaluate(is_bad, tilts[:, is_bad])
-    exponents, lengths = rows[0].max(axis=0), np.ones(len(live))
+    exponents = rows[0].max(axis=0)
+    lengths: Floats = np.ones(len(live))
     for steps in range(_MOST_STEPS):
         now, size = tilts[:, live], abs(exponents[live])
         largest = density.largest_tau(least_scales[live], now[1])
@@ -101,11 +102,10 @@ def best_tilts(
         softness, tolerance = 1 + size / 4, 0.01 + 0.02 * size
         value, weights = _soft_maximum(rows, softness)
         # From no tilt at all, first try the long step that suits the mean of the places.
-        is_bold = ~now.any(axis=0) & (steps == 0)
+        is_bold = np.asarray(~now.any(axis=0) & (steps == 0))
         derivatives = _derivatives(rows, weights, np.where(is_bold, np.inf, softness))
         step, fall = _newton_step(*derivatives, now, least, most)
-        # Before any step, a very negative K may be only the rounding error of an enormous sum.
-        goes_on = (lengths * fall > tolerance) & ((exponents[live] > negligible) | is_bold)
+        goes_on = (lengths * fall > tolerance) & (exponents[live] > negligible)
         if not goes_on.any():
             break
         trial = (now + lengths * step)[:, goes_on]
