@@ -1,4 +1,4 @@
-"""The door of the Python API: a call with a wrong argument gets a message, not a traceback."""
+"""Checks on calls of the Python API, so that a wrong argument gets a clear message."""
 
 import functools
 import inspect
@@ -9,17 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from os import PathLike
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+from typing import Generic, ParamSpec, TypeVar
 
 from boundcalc.errors import InputError, did_you_mean
 
-if TYPE_CHECKING:
-    from boundcalc.model.problem import Problem
-
 Options = ParamSpec("Options")
-Answer = TypeVar("Answer", covariant=True)
+Answer = TypeVar("Answer")
 
-_STAND_INS: dict[object, type] = {
+# numpy's scalars and fractions pass for these too.
+_ACCEPTED: dict[object, type] = {
     int: numbers.Integral,
     float: numbers.Number,
 }
@@ -47,7 +45,7 @@ class NotFound(InputError, KeyError):
     __str__ = InputError.__str__  # a KeyError would put the message in quotes
 
 
-def _choices(annotation: object) -> tuple[object, ...]:
+def _union_members(annotation: object) -> tuple[object, ...]:
     is_union = typing.get_origin(annotation) in (UnionType, typing.Union)
     return typing.get_args(annotation) if is_union else (annotation,)
 
@@ -55,12 +53,12 @@ def _choices(annotation: object) -> tuple[object, ...]:
 def _fits(value: object, annotation: object) -> bool:
     kind = typing.get_origin(annotation) or annotation
     if kind in (UnionType, typing.Union):
-        return any(_fits(value, choice) for choice in _choices(annotation))
+        return any(_fits(value, choice) for choice in _union_members(annotation))
     if kind is typing.Any or not isinstance(kind, type):
         return True
     if kind is bool:  # numpy has one of its own, which is no number
         return isinstance(value, int) or type(value).__name__ == "bool"
-    if not isinstance(value, _STAND_INS.get(kind, kind)):
+    if not isinstance(value, _ACCEPTED.get(kind, kind)):
         return False
     # Only what is already in memory is looked into: an iterator would be used up.
     items = value if isinstance(value, list | tuple | set | dict) else ()
@@ -73,7 +71,7 @@ def _wanted(annotation: object) -> str:
         inner = f" of {_wanted(typing.get_args(choice)[0])}" if kind is Iterable else ""
         return _WORDS.get(kind, f"a {getattr(kind, '__name__', '')} from boundcalc") + inner
 
-    return " or ".join(dict.fromkeys(map(word, _choices(annotation))))
+    return " or ".join(dict.fromkeys(map(word, _union_members(annotation))))
 
 
 def checked(function: Callable[Options, Answer]) -> Callable[Options, Answer]:
@@ -98,37 +96,6 @@ def checked(function: Callable[Options, Answer]) -> Callable[Options, Answer]:
         return function(*values, **keywords)
 
     return call
-
-
-class Command(Protocol[Options, Answer]):
-    def __call__(
-        self,
-        problem: "Problem | str | PathLike[str]",
-        *values: Options.args,
-        **keywords: Options.kwargs,
-    ) -> Answer: ...
-
-
-def stated(problem: "Problem | str | PathLike[str]") -> "Problem":
-    """The problem itself, or that of a recipe."""
-    if not isinstance(problem, str | PathLike):
-        return problem
-    from boundcalc.inputs.problems import problem as from_recipe
-
-    return from_recipe(problem)
-
-
-def command(
-    function: Callable[Concatenate["Problem", Options], Answer],
-) -> Command[Options, Answer]:
-    """As `checked`, for a function of a problem, for which a recipe may stand."""
-    checking = checked(function)
-
-    @functools.wraps(function)
-    def call(problem: object = None, *values: Options.args, **keywords: Options.kwargs) -> Answer:
-        return checking(stated(typing.cast("Problem", problem)), *values, **keywords)
-
-    return typing.cast(Command[Options, Answer], call)
 
 
 Row = TypeVar("Row")

@@ -1,4 +1,4 @@
-"""The two ways in which a question goes unanswered, and doubts about one that is answered."""
+"""The two ways in which a question goes unanswered."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -17,11 +17,8 @@ class ComputationError(BoundcalcError, ArithmeticError):
 
 
 class InputWarning(UserWarning):
-    """The input was used, but it may not mean what it was taken to mean."""
-
-
-class Doubt(str):
-    """A note on the input that the user should check. It is also given as an `InputWarning`."""
+    """The category of warnings about input. A doubt that could change a result is never one of
+    them, but an `InputError`."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

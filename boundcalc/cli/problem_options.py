@@ -111,6 +111,10 @@ class ProblemOptions:
             FILES,
         ),
     ] = None
+    response_file: Annotated[
+        Text,
+        option("--response-file", "FILE[:NAME]", "The response, if it is not in --data.", FILES),
+    ] = None
     signal_file: Annotated[Text, option("--signal-file", "FILE", "The weights w*.", FILES)] = None
 
     header: Annotated[
@@ -121,6 +125,16 @@ class ProblemOptions:
         list[str] | None,
         option("--drop", "COLUMN", "Leave a column out, by name or by place. Repeats.", READING),
     ] = None
+    transpose: Annotated[
+        bool, option("--transpose", None, "The file has a sample in each column.", READING)
+    ] = False
+    complete_rows: Annotated[
+        bool, option("--complete-rows", None, "Leave out rows with a missing value.", READING)
+    ] = False
+    as_is: Annotated[
+        bool,
+        option("--as-is", None, "Take each table as it stands, even if it looks misread.", READING),
+    ] = False
 
     def problem(self) -> "Problem":
         from boundcalc.inputs.problems import problem
@@ -132,8 +146,10 @@ class ProblemOptions:
                 raise InputError(f"--set takes NAME=VALUE, not {assignment!r}")
             if parameters.setdefault(name.strip(), value) != value:
                 raise InputError(f"--set gives {name.strip()} two values")
-        keywords = {key: value for key, value in vars(self).items() if key != "assignments"}
-        keywords["drop"] = self.drop or None
+        # What was not typed must not override the recipe.
+        keywords = {key: value for key, value in vars(self).items() if value not in (False, [])}
+        keywords["header"] = self.header
+        keywords.pop("assignments", None)
         stated = problem(**keywords, parameters=parameters)
         protect(stated.files)
         return stated

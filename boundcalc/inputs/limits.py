@@ -3,13 +3,13 @@
 import math
 
 from boundcalc.errors import InputError
-from boundcalc.model.covariance.dense import MOST_DENSE
 
 MAX_NUMBERS = 10**8
-MAX_SIDE = MOST_DENSE
 MAX_TEXT_BYTES = 3 * 10**9
 MAX_LINE_CHARACTERS = 25 * 10**6
+MAX_LINES_WITH_TEXT = 2 * 10**7
 MAX_WORKBOOK_BYTES = 5 * 10**8
+_ALLOWANCE = 1.01  # for a header and row labels
 
 
 def check_size(size: int, limit: int, unit: str, name: str, advice: str = "") -> None:
@@ -20,13 +20,6 @@ def check_size(size: int, limit: int, unit: str, name: str, advice: str = "") ->
         )
 
 
-def check_shape(shape: tuple[int, ...], name: str, square: bool, *, spare: int = 0) -> None:
-    """`spare` rows and columns may yet turn out to be a header and an index."""
-    sides = [max(side - spare, min(side, 1)) for side in shape]
-    if square and max(sides, default=0) > MAX_SIDE:
-        raise InputError(
-            f"{name} is too large: it has {max(shape):,} rows or columns, and the limit for a "
-            f"dense covariance is {MAX_SIDE:,}. Give its eigenvalues instead."
-        )
-    # Only a matrix at its limit needs the allowance. To a narrow table it would give a multiple.
-    check_size(math.prod(sides if square else shape), MAX_NUMBERS, "numbers", name)
+def check_shape(name: str, *shape: int) -> None:
+    if (size := math.prod(shape)) > _ALLOWANCE * MAX_NUMBERS:
+        check_size(size, MAX_NUMBERS, "numbers", name)

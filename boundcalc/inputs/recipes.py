@@ -13,13 +13,13 @@ from typing import Any
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError, did_you_mean
 from boundcalc.expressions.parser import MAX_LENGTH, quoted
-from boundcalc.inputs.choices import FILE_KEYS, choices_from
+from boundcalc.inputs.options import FILE_KEYS, TABLE_KEYS, table_options
 
 _TEXT_KEYS = ("description", "source", "norm", "spectrum", "signal", *FILE_KEYS)
 _NUMBER_KEYS = ("n", "d", "sigma", "delta", "ball", "split", "features", "toeplitz", "penalty")
-_OTHER_KEYS = ("noise", "response", "simplex", "header", "drop", "parameters", "format")
+_OTHER_KEYS = ("noise", "response", "simplex", "assume", *TABLE_KEYS, "parameters", "format")
 _KEYS = (*_TEXT_KEYS, *_NUMBER_KEYS, *_OTHER_KEYS)
-_SPELLINGS = {"B": "ball", "signal-file": "signal_file"}  # as the options spell them
+_SPELLINGS = {"B": "ball"} | {key.replace("_", "-"): key for key in _KEYS if "_" in key}
 _BUILT_IN_FOLDER = Path(__file__).parents[1] / "recipes"
 _FORMAT = 1
 _MOST_BYTES = 10**6
@@ -74,14 +74,14 @@ def _decimal(text: str) -> Decimal | str:
 def _setting(key: str, value: object, name: str, folder: Path) -> object:
     if key in _NUMBER_KEYS:
         return _expression(value, key, name)
-    if key in ("header", "drop"):
+    if key in TABLE_KEYS:
         try:
             for one in value.values() if isinstance(value, dict) else [value]:
-                choices_from(*((one, ()) if key == "header" else (None, one)))
+                table_options({key: one})
         except InputError as error:
-            raise InputError(f"{name}: {error}".replace("True or False", "true or false")) from None
+            raise InputError(f"{name}: {error}") from None
         return value
-    if key == "response" and type(value) is int:
+    if key == "assume" or (key == "response" and type(value) is int):
         return value
     if key == "simplex":
         if not isinstance(value, bool):
@@ -125,8 +125,8 @@ def _parse(text: str, name: str, path: Path) -> Recipe:
     if len(parameters) > _MOST_PARAMETERS:
         raise InputError(f"{name} has more than {_MOST_PARAMETERS} parameters")
     for key, value in parameters.items():
-        choice = key in ("header", "drop") and isinstance(value, bool | list | dict)
-        if choice or key in {*_TEXT_KEYS, "n", "ball", "split"}:
+        is_option = key in TABLE_KEYS and isinstance(value, bool | list | dict)
+        if is_option or key in {*_TEXT_KEYS, "n", "ball", "split"}:
             raise InputError(f"{name}: {key} stands below [parameters]; move it above that line")
     settings = {key: _setting(key, value, name, path.parent) for key, value in table.items()}
     if not settings.keys() - {"description", "source"}:

@@ -1,71 +1,102 @@
-"""Real rows with their responses, and the ridge fit that stands for w* and σ."""
+"""Real rows with their responses, and the ridge regressions on them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from boundcalc.errors import InputError
 from boundcalc.model.covariance.given import DenseCovariance
-from boundcalc.model.spectrum.profiles import check_fits_arrays
 from boundcalc.numerics.numbers import Floats
 
+Rows = NDArray[np.intp]
+
+_MOST_SCORED = 20_000  # rows whose errors are averaged, which leaves a standard error near 1%
 _STEPS = 8  # penalties in each decade
 _BEYOND = 6  # decades past the squared singular values, after which the fit has stopped moving
+_FULL_LEVERAGE = 1e-9  # a row this close to a leverage of 1 is fitted exactly
+
+
+def centred(values: Floats) -> Floats:
+    differences = values - values[0]  # exact for a constant column, which its rounded mean is not
+    differences -= differences.mean(axis=0)
+    return differences
+
+
+@dataclass(frozen=True, eq=False)
+class RidgePath:
+    """The least of ‖y − b − Xw‖² + alpha·‖w‖² at every alpha, from the SVD of the centred X.
+
+    `left` has the left singular vectors, `squares` the squared singular values, which are all
+    positive, and `target` the centred y.
+    """
+
+    left: Floats
+    squares: Floats
+    target: Floats
+
+    def weights(self, alphas: Floats) -> Floats:
+        """A column for each alpha, in the basis of the right singular vectors."""
+        along = self.target @ self.left * np.sqrt(self.squares)
+        return along[:, None] / (self.squares[:, None] + alphas)
+
+    def leave_one_out(self, alphas: Floats, rows: Rows) -> Floats:
+        """The residual of each of `rows` in the fit without it, with a column for each alpha."""
+        # That is its residual over 1 − Hⱼⱼ, where H is the hat matrix. Both are summed from what
+        # the fit misses, since 1 − Hⱼⱼ would cancel where the fit nearly interpolates. At
+        # alpha = 0 both may vanish, and a tiny alpha gives the limit of their ratio.
+        alphas = np.maximum(alphas, 1e-14 * self.squares.min(initial=1e300))
+        missed = alphas / (self.squares[:, None] + alphas)
+        (count, rank), along, left = self.left.shape, self.target @ self.left, self.left[rows]
+        residuals, slack = self.target[rows] - left @ along, 1 - 1 / count - (left**2).sum(axis=1)
+        fitted_exactly = (slack < _FULL_LEVERAGE) | (rank == count - 1)
+        residuals[fitted_exactly] = slack[fitted_exactly] = 0
+        residuals = residuals[:, None] + left @ (along[:, None] * missed)
+        return residuals / (slack[:, None] + left**2 @ missed)
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """The rows as they were read. `label` says where the response came from."""
+    """The rows, with their responses and their sample covariance.
 
+    `label` says where the response came from. In a file that `is_wide`, the number of rows and not
+    of features limits the rank.
+    """
+
+    name: str
     rows: Floats
     response: Floats
     label: str
+    covariance: DenseCovariance
+    is_wide: bool
 
+    @cached_property
+    def scored(self) -> Rows:
+        """The rows on which errors are measured: all of them, unless there are very many."""
+        order = np.random.default_rng(0).permutation(len(self.rows))
+        return np.sort(order[:_MOST_SCORED])
 
-@dataclass(frozen=True, eq=False)
-class RidgeFit:
-    """The least of ‖y − b − Xw‖² + penalty·‖w‖². `error` is its mean squared leave-one-out error,
-    and `null_error` that of the mean alone."""
+    @cached_property
+    def ridge(self) -> RidgePath:
+        """Directions that may be rounding noise take no part."""
+        sure = self.covariance.least > 0
+        squares = (len(self.rows) - 1) * self.covariance.variances[sure]
+        left = (centred(self.rows) @ self.covariance.basis)[:, sure] / np.sqrt(squares)
+        return RidgePath(left, squares, centred(self.response))
 
-    weights: Floats
-    penalty: float
-    error: float
-    null_error: float
+    @property
+    def alphas(self) -> Floats:
+        """The values of scikit-learn's `alpha` among which the best ridge is sought."""
+        decades = np.log10(self.ridge.squares)
+        low, high = np.floor(decades.min()) - _BEYOND, np.ceil(decades.max()) + _BEYOND
+        return 10 ** (np.arange(low * _STEPS, high * _STEPS + 1) / _STEPS)
 
+    def ridge_errors(self, alphas: Floats) -> Floats:
+        """The mean squared leave-one-out error at each alpha."""
+        return np.mean(self.ridge.leave_one_out(alphas, self.scored) ** 2, axis=0)
 
-def cross_validated_ridge(seen: Observations, covariance: DenseCovariance) -> RidgeFit:
-    """`covariance` is that of the rows, whose decomposition gives every penalty's fit."""
-    m, target = len(seen.response), seen.response - seen.response[0]
-    if m < 3:
-        raise InputError(f"{seen.label} has {m} rows, and cross-validation needs at least three.")
-    if not target.any():
-        raise InputError(f"the response, {seen.label}, is constant, so there is nothing to fit.")
-    check_fits_arrays(float(abs(target).max()), "the response")
-    target -= target.mean()
-    sure = covariance.least > 0
-    basis, squares = covariance.basis[:, sure], (m - 1) * covariance.variances[sure]
-    centred = seen.rows - seen.rows[0]
-    centred -= centred.mean(axis=0)
-    left = centred @ basis / np.sqrt(squares)
-    along = target @ left
-
-    low, high = np.floor(np.log10(squares.min())), np.ceil(np.log10(squares.max()))
-    penalties = 10 ** (np.arange((low - _BEYOND) * _STEPS, (high + _BEYOND) * _STEPS + 1) / _STEPS)
-    # Leaving row j out divides its residual by 1 − Hⱼⱼ, where H is the hat matrix. Both are summed
-    # from what the fit misses, since 1 − Hⱼⱼ would cancel where the fit nearly interpolates.
-    missed = penalties[:, None] / (squares + penalties[:, None])
-    outside, spare = target - left @ along, 1 - 1 / m - np.einsum("ij,ij->i", left, left)
-    if len(squares) == m - 1:
-        outside, spare = np.zeros(m), np.zeros(m)
-    spare, leverages = np.maximum(spare, 0), left**2
-    errors = [
-        np.mean(((outside + left @ (shares * along)) / (spare + leverages @ shares)) ** 2)
-        for shares in missed
-    ]
-    penalty = penalties[best := int(np.argmin(errors))]
-    return RidgeFit(
-        weights=basis @ (along * np.sqrt(squares) / (squares + penalty)),
-        penalty=float(penalty),
-        error=float(errors[best]),
-        null_error=float(np.mean(target**2)) * (m / (m - 1)) ** 2,
-    )
+    def best_ridge(self) -> tuple[Floats, float]:
+        """The weights with the least leave-one-out error, and that error."""
+        errors = self.ridge_errors(self.alphas)
+        weights = self.ridge.weights(self.alphas[[errors.argmin()]])[:, 0]
+        return self.covariance.basis[:, self.covariance.least > 0] @ weights, float(errors.min())

@@ -1,60 +1,98 @@
-"""The held-out error on the user's own rows, which stands apart from the Gaussian trials."""
+"""The error measured on the user's own rows, which stands apart from the Gaussian model."""
 
 from dataclasses import asdict
 
-from boundcalc.inputs.table import counted
-from boundcalc.report.document import Column, Document, Heading, Paragraph, Table
+from boundcalc.held_out.measurement import HeldOut, HeldOutSummary
+from boundcalc.model.problem import Problem
+from boundcalc.report.document import Column, Document, Heading, Line, Paragraph, Table
 from boundcalc.report.numbers import json_data, number
-from boundcalc.simulation.held_out import HeldOut
 
 _COLUMNS = (
-    Column("quantity"),
-    *(Column(title, "right") for title in ("mean", "std. error", "1 − δ quantile")),
+    Column("fit"),
+    *(Column(title, "right") for title in ("error", "std. error", "penalty", "sklearn alpha")),
 )
+_METHODS = {
+    "subsamples": "Each fit took {n:,} of the {rows:,} rows, and was tested on the others",
+    "leave-one-out": "Each of {n:,} rows was left out of the fit in turn",
+    "folds": "Each tenth of the {rows:,} rows was left out of the fit in turn",
+}
+_OUTLIER_SHARE, _OUTLIER_ROWS = 0.5, 10
 
 
-def held_out_blocks(found: HeldOut | None, n: int) -> Document:
-    if found is None:
+def _row(
+    name: str, error: HeldOutSummary, penalty: float | None, alpha: float | None
+) -> tuple[Line, ...]:
+    figures = (error.mean, 4), (error.stderr, 2), (penalty, 3), (alpha, 3)
+    return name, *(number(value, digits) for value, digits in figures)
+
+
+def _method(measured: HeldOut) -> str:
+    method = _METHODS[measured.method].format(n=measured.n, rows=measured.rows)
+    if measured.method != "folds" and measured.subsamples > 1:
+        method += f", in {measured.subsamples} random draws"
+    sentences = [f"{method}. The fits have an intercept."]
+    if measured.least_squares and measured.estimator.interpolates:
+        sentences.append(f"In {measured.least_squares} no w interpolates: those are least squares.")
+    if measured.largest_share > _OUTLIER_SHARE and measured.rows > _OUTLIER_ROWS:
+        sentences.append(f"One row alone makes {measured.largest_share:.0%} of the first error.")
+    sentences += [
+        f"{count} failed, and are not in the mean: {why}."
+        for why, count in measured.failures.items()
+    ]
+    return " ".join(sentences)
+
+
+def held_out_blocks(measured: HeldOut | None, n: int | None = None) -> Document:
+    if measured is None:
         return []
-    heading = Heading("On the real rows, which no guarantee covers")
-    if not found.subsamples:
-        return [
-            heading,
-            Paragraph(f"Nothing can be held out: n must be below the {found.rows:,} rows."),
-        ]
-    rows = tuple(
-        (name, number(summary.mean, 4), number(summary.stderr, 2), number(summary.quantile, 4))
-        for name, summary in (("held-out error", found.error), ("norm ‖ŵ‖", found.norm))
-    )
-    notes = [
-        f"The interpolator of least norm, with a free intercept, was fitted to "
-        f"{counted(found.subsamples, 'random subsample')} of {counted(n, 'row')}, and its mean "
-        f"squared error was taken on the other {found.rows - n:,}. The standard error is over "
-        "subsamples of these rows, not over new data."
-    ]
-    if found.error.quantile is None and not found.failures:
-        notes.append("A quantile needs at least 1/δ subsamples.")
-    if found.least_squares:
-        notes.append(
-            f"In {found.least_squares} of them no w interpolates, and the fit is least squares."
-        )
-    notes += [
-        f"{count} failed, and are not in the mean: {why}." for why, count in found.failures.items()
-    ]
-    return [heading, Table(_COLUMNS, rows), Paragraph(" ".join(notes))]
+    heading = Heading("The mean squared error, measured on held-out rows")
+    if not measured.subsamples:
+        return [heading, Paragraph(f"None was measured: n exceeds the {measured.rows:,} rows.")]
+    estimator, rows = measured.estimator, []
+    if not estimator.is_tuned or measured.tuned_penalty is None:
+        rows.append(_row(estimator.name, measured.error, estimator.penalty, estimator.alpha))
+    if measured.tuned_penalty is not None:
+        name = f"best {estimator.penalised_name}"
+        rows.append(_row(name, measured.tuned_error, measured.tuned_penalty, measured.tuned_alpha))
+    return [heading, Table(_COLUMNS, tuple(rows)), Paragraph(_method(measured))]
 
 
-def held_out_members(found: HeldOut | None) -> object:
-    if found is None:
+def model_heading(problem: Problem) -> Document:
+    """What stands between the measured error and the numbers that are about the model."""
+    if problem.observations is None:
+        return []
+    return [Heading("In a Gaussian model fitted to the rows, and not on the rows themselves")]
+
+
+def held_out_members(measured: HeldOut | None) -> object:
+    if measured is None:
         return None
-    counts = {
-        "rows": found.rows,
-        "subsamples": found.subsamples,
-        "least_squares": found.least_squares,
+    return json_data(
+        {
+            "rows": measured.rows,
+            "method": measured.method,
+            "subsamples": measured.subsamples,
+            "least_squares": measured.least_squares,
+            "estimator": measured.estimator.name,
+            "penalty": measured.penalty,
+            "alpha": measured.alpha,
+            "error": asdict(measured.error),
+            "norm": asdict(measured.norm),
+            "tuned_error": asdict(measured.tuned_error),
+            "tuned_penalty": measured.tuned_penalty,
+            "tuned_alpha": measured.tuned_alpha,
+            "failures": measured.failures,
+        }
+    )
+
+
+def held_out_columns(measured: HeldOut | None) -> dict[str, object]:
+    if measured is None:
+        return {}
+    columns = asdict(measured.error) | {
+        "tuned_error": measured.tuned_error.mean,
+        "tuned_stderr": measured.tuned_error.stderr,
+        "tuned_penalty": measured.tuned_penalty,
+        "tuned_alpha": measured.tuned_alpha,
     }
-    summaries = {"error": asdict(found.error), "norm": asdict(found.norm)}
-    return json_data(counts | summaries | {"failures": found.failures})
-
-
-def held_out_columns(found: HeldOut | None) -> dict[str, object]:
-    return {f"held_out_{k}": v for k, v in asdict(found.error).items()} if found else {}
+    return {f"held_out_{name}": value for name, value in columns.items()}

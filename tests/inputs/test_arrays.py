@@ -1,15 +1,23 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
-from boundcalc.errors import Doubt, InputError
-from boundcalc.inputs.arrays import (
-    read_covariance,
-    read_data,
-    read_eigenvalues,
-    read_points,
-    read_signal,
+from boundcalc.errors import InputError
+from boundcalc.inputs import data, readers
+from boundcalc.inputs.options import TableOptions
+
+read_covariance, read_data, read_eigenvalues, read_points, read_signal = (
+    partial(read, options=TableOptions())
+    for read in (
+        readers.read_covariance,
+        data.read_data,
+        readers.read_eigenvalues,
+        readers.read_points,
+        readers.read_signal,
+    )
 )
 
 
@@ -80,26 +88,29 @@ def test_arrays_have_no_index_and_no_header():
 @pytest.mark.parametrize(
     ("reader", "text", "message"),
     [
-        (read_eigenvalues, "1,5\n3,25\n", "line 1: '1,5' could be one number or two"),
-        (read_eigenvalues, "Eigenvalues, sorted\n3,5\n1,25\n", "one number or two"),
-        (read_eigenvalues, "4,5\n2\n1,100\n", "one number or two"),
-        (read_eigenvalues, "3 500\n1 234\n", "one number or two"),
-        (read_eigenvalues, "0.5,100\n", "two eigenvalues, or a value and its count"),
-        (read_eigenvalues, "1\t9\n2\t4\n3\t1\n", "index before eigenvalues"),
-        (read_eigenvalues, "9.5,1\n4.5,2\n1.5,3\n", "an index or counts"),
-        (read_eigenvalues, "5,1\n1000,0.001\n", "row 2: the count 0.001"),
-        (read_eigenvalues, "0\n2.5\n1.5\n", "line 1: '0' could be values, or the header"),
+        (read_eigenvalues, "1,5\n3,25\n", "line 1 .* may be one number"),
+        (read_eigenvalues, "Eigenvalues, sorted\n3,5\n1,25\n", "may be one number"),
+        (read_eigenvalues, "4,5\n2\n1,100\n", "may be one number"),
+        (read_eigenvalues, "3 500\n1 234\n", "may be one number"),
+        (read_eigenvalues, "0.5,100\n", "two eigenvalues, and not a value and its count"),
+        (read_eigenvalues, "1\t9\n2\t4\n3\t1\n", "column 1 may be an index"),
+        (read_eigenvalues, "9.5,1\n4.5,2\n1.5,3\n", "column 2 may not say how often"),
+        (read_eigenvalues, "5,1\n1000,0.001\n", "line 2: the count 0.001"),
+        (read_eigenvalues, "eigenvalue,weight\n2.5,0.3\n1.5,0.7\n", "--drop weight"),
+        (read_eigenvalues, "singular values\n2.5\n1.5\n", "names no variances"),
+        (read_eigenvalues, "0\n2.5\n1.5\n", "line 1 .* may be a header"),
         (read_eigenvalues, ",count\n4,2\n9,1\n", "counts and no values"),
-        (read_eigenvalues, "2.5,1,0\n1,2,0\n0,0,1\n", "--covariance"),
-        (read_signal, "0\n2.5\n1.5\n", "write its first number as 0.0"),
-        (read_signal, "0,5\n1,25\n", "one number or two"),
-        (read_signal, "index,w\n3,1.5\n10,2\n", "not in order"),
+        (read_eigenvalues, "2.5,1,0\n1,2,0\n0,0,1\n", "a matrix is a covariance"),
+        (read_signal, "0\n2.5\n1.5\n", "may be a header"),
+        (read_signal, "0,5\n1,25\n", "may be one number"),
         (read_signal, "index\n1\n2\n", "no values"),
-        (read_signal, "1.5,2\n3,4\n", "2 rows and 2 columns"),
+        (read_signal, "1.5,2\n3,4\n", "2 rows and columns 1, 2"),
         (read_covariance, "1.5,2\n3,4\n5,6\n", "3×2.*--data"),
-        (read_data, "0,1.5,2\n1,3,4\n2,5,7\n", "an index or values"),
-        (read_points, "0,1\n0.5,2\n", "the header that pandas"),
-        (read_points, "1,2,3,4\n5,6,7,8\n", "could be values"),
+        (read_covariance, ",400.5,410.5\n400.5,2.5,-1\n410.5,-1,2\n", "column 1: .* missing"),
+        (read_data, "0,1.5,2\n1,3,4\n2,5,7\n", "column 1 numbers the rows"),
+        (read_points, "0,1.5\n1,3\n2,5\n", "column 1 numbers the rows"),
+        (read_points, "0,1\n0.5,2\n", "may be a header"),
+        (read_points, "1,2,3,4\n5,6,7,8\n", "may be a header"),
     ],
 )
 def test_an_ambiguous_or_misshapen_file_is_refused(file, reader, text, message):
@@ -126,18 +137,14 @@ LACKS_FIRST_ENTRY = "{},0.5,0.25\n0.5,1,0.5\n0.25,0.5,1\n"
     + [("", cell) for cell in ("NaN", "n/a", "#DIV/0!")],
 )
 def test_a_covariance_without_its_first_entry_is_not_read_as_a_smaller_one(file, header, corner):
-    with pytest.raises(InputError, match=r"row 1.*column 1"):
+    with pytest.raises(InputError, match=r"line ., column 1"):
         read_covariance(file(header + LACKS_FIRST_ENTRY.format(corner)))
 
 
-@pytest.mark.parametrize(
-    ("names", "doubtful"), [([400.5, 410.5], True), ([400, 410], False), (["a", "b"], False)]
-)
-def test_an_empty_corner_beside_fractions_may_be_a_missing_entry(file, names, doubtful):
+def test_codes_may_name_a_covariance(file):
     matrix = np.array([[2.5, -1], [-1, 2]])
-    covariance = read_covariance(file(pd.DataFrame(matrix, names, names).to_csv()))
+    covariance = read_covariance(file(pd.DataFrame(matrix, [400, 410], [400, 410]).to_csv()))
     assert dense(covariance) == pytest.approx(matrix)
-    assert any(isinstance(note, Doubt) for note in covariance.notes) == doubtful
 
 
 def test_a_square_file_that_starts_like_an_index_is_a_matrix(file):
@@ -151,14 +158,12 @@ def test_the_digits_data(file, index):
     assert dense(covariance) == pytest.approx(np.cov(pixels.T), abs=1e-9)
     assert covariance.label.endswith("1797 rows, dense 64×64, rank 61")  # three constant pixels
     notes = " ".join(covariance.notes)
-    assert all(part in notes for part in ("centred", "1796", "Gaussian rows", "not for these data"))
+    assert all(part in notes for part in ("1,797 rows", "Gaussian rows", "not for these"))
 
 
-def test_a_frame_loses_its_saved_index_and_flags_a_response():
-    frame = pd.DataFrame({"Unnamed: 0": [5, 2, 9], "a": [1.0, 2, 6], "target": [0, 1, 1]})
-    covariance = read_data(frame)
-    assert dense(covariance) == pytest.approx(frame[["a", "target"]].cov().to_numpy())
-    assert any("'target' was used as a feature" in note for note in covariance.notes)
+def test_a_frame_loses_its_saved_index():
+    frame = pd.DataFrame({"Unnamed: 0": [5, 2, 9], "a": [1.0, 2, 6], "b": [0, 1, 1]})
+    assert dense(read_data(frame)) == pytest.approx(frame[["a", "b"]].cov().to_numpy())
 
 
 @pytest.mark.parametrize(
@@ -173,9 +178,3 @@ def test_points(file, text):
     points = read_points(file(text))
     assert points.values.tolist() == [[0, 1], [1, 0], [2, 2]]
     assert points.label == "t.csv: 3 points in dimension 2"
-
-
-def test_a_covariance_given_as_data_is_pointed_out():
-    matrix = np.eye(3) + 0.5
-    assert "--covariance" in " ".join(read_data(matrix).notes)
-    assert "--covariance" not in " ".join(read_data(np.triu(matrix)).notes)

@@ -11,17 +11,20 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 
+import boundcalc
 from boundcalc.errors import InputError
-from boundcalc.inputs import limits, text_blocks
-from boundcalc.inputs.choices import Choices
-from boundcalc.inputs.tables import read_table
+from boundcalc.inputs import limits, text
+from boundcalc.inputs.options import TableOptions
+from boundcalc.inputs.readers import read_table
 
 CLEAN = [[1.234, -2], [0.125, 4], [7.5, 1]]
-FRAME = pd.DataFrame(CLEAN, ["#1", "q", "r"], ["a", "b"])
+FRAME = pd.DataFrame(CLEAN, ["p", "q", "r"], ["a", "b"])
 
 
 def read(path, *drop, **shape):
-    return read_table(path, name="input", choices=Choices(drop=drop), **shape).values.tolist()
+    table = read_table(path, "input", TableOptions(drop=drop), **shape)
+    table.refuse_missing(rows_can_go=True)
+    return table.values.tolist()
 
 
 def workbook(path, **sheets):
@@ -43,6 +46,7 @@ WRITERS = {
     "numbered.parquet": FRAME.set_axis([7, 2, 9]).to_parquet,
     "labels.parquet": FRAME.reset_index().to_parquet,
     "t.mat": lambda path: io.savemat(path, {"X": CLEAN, "about": "text"}, do_compression=True),
+    "t.mtx": lambda path: io.mmwrite(path, sparse.coo_array(CLEAN)),
     "four.mat": lambda path: io.savemat(path, {"X": CLEAN}, format="4"),
     "octave.mat": lambda path: np.savetxt(path, CLEAN, header="name: X\nrows: 3\ncolumns: 2"),
 }
@@ -51,9 +55,9 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_clean_table(tmp_path, name):
     WRITERS[name](tmp_path / name)
-    table = read_table(tmp_path / name, name="input")
+    table = read_table(tmp_path / name, "input", TableOptions())
     assert table.values.tolist() == CLEAN
-    assert "3 rows and 2 columns" in table.account()[-1]
+    assert "3 rows and 2 columns" in table.account()
     assert read(tmp_path / name, "b" if table.header else "2") == [row[:1] for row in CLEAN]
 
 
@@ -72,16 +76,15 @@ def test_a_part_is_chosen_by_name(tmp_path):
         assert read(tmp_path / f"{name}:X") == CLEAN
         with pytest.raises(InputError, match=f"X, S. Name one, as in {name}:X"):
             read(tmp_path / name)
-    with pytest.raises(InputError, match=r"full\(S\)"):
-        read(tmp_path / "t.mat:S")
+    assert read(tmp_path / "t.mat:S") == [[1, 0], [0, 1]]
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([[1.5, 2], [3, "#DIV/0!"], [5, 6]], "row 2, column 2: '#DIV/0!'"),
-        ([["a", "b"], [1.5, "=A2"], [2.5, "=A3"]], r"column 2 \('b'\): the cell is empty"),
-        ([[1.5], [2.5], [None, None, 7], [3.5]], "row 3"),
+        ([[1.5, 2], [3, "#DIV/0!"], [5, 6]], "line 2, column 2: .*'#DIV/0!'"),
+        ([["a", "b"], [1.5, "=A2"], [2.5, "=A3"]], "B2: the formula '=A2' has no saved"),
+        ([[1.5], [2.5], [None, None, 7], [3.5]], "missing"),
     ],
 )
 def test_a_faulty_sheet(tmp_path, rows, message):
@@ -91,7 +94,7 @@ def test_a_faulty_sheet(tmp_path, rows, message):
 
 def test_text_and_nulls_in_parquet(tmp_path):
     FRAME.assign(kind="cat", y=[1, None, 2]).to_parquet(path := tmp_path / "t.parquet")
-    with pytest.raises(InputError, match=r"'kind' holds .*--drop 3"):
+    with pytest.raises(InputError, match=r"'cat' is not a number.*--drop kind"):
         read(path)
     with pytest.raises(InputError, match="row 2, column 4"):
         read(path, "kind")
@@ -121,7 +124,7 @@ def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    monkeypatch.setattr(text_blocks, "BLOCK_CHARACTERS", 1000)
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 1000)
     monkeypatch.setattr(limits, "MAX_LINE_CHARACTERS", 10_000)
     monkeypatch.setattr(limits, "MAX_NUMBERS", 20_000)
     monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 100_000)
@@ -149,14 +152,14 @@ def test_one_long_row_is_read_in_pieces(tmp_path, mark):
 
 
 @pytest.mark.usefixtures("small_limits")
-@pytest.mark.parametrize(("middle", "message"), [(",", "empty"), ("1\n", "not one row")])
-def test_a_fault_in_a_long_row(tmp_path, middle, message):
+@pytest.mark.parametrize("middle", [",", "1\n"])
+def test_a_fault_in_a_long_row(tmp_path, middle):
     (tmp_path / "t.csv").write_text("1.5," * 4000 + middle + "1.5," * 4000)
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match="not one row"):
         read(tmp_path / "t.csv", vector=True)
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.mat"])
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.mat", "t.mtx"])
 def test_the_limit_holds_in_every_format(tmp_path, monkeypatch, name):
     WRITERS[name](tmp_path / name)
     monkeypatch.setattr(limits, "MAX_NUMBERS", 5)
@@ -170,3 +173,16 @@ def test_a_workbook_that_unpacks_to_far_more(tmp_path):
         archive.writestr("xl/worksheets/sheet2.xml", b"<c/>" * 3 * 10**6)
     with pytest.raises(InputError, match="bytes unpacked"):
         read(path)
+
+
+@pytest.mark.parametrize("index", [None, list("pqrstu"), pd.date_range("2024-01-01", periods=6)])
+def test_one_frame_gives_the_same_covariance_in_every_format(tmp_path, index):
+    rng = np.random.default_rng(0)
+    columns = {"flag": rng.random(6) < 0.5, "% fat": rng.random(6), "visits": rng.poisson(9, 6)}
+    frame = pd.DataFrame(columns, index)
+    frame.to_csv(tmp_path / "t.csv")
+    frame.to_excel(tmp_path / "t.xlsx")
+    frame.to_parquet(tmp_path / "t.parquet")
+    for source in (frame, *tmp_path.iterdir()):
+        read = boundcalc.problem(data=source).spectrum
+        assert (read.basis * read.variances) @ read.basis.T == pytest.approx(frame.cov().to_numpy())

@@ -9,6 +9,8 @@ import pytest
 
 import boundcalc
 from boundcalc import InputError
+from boundcalc.inputs.options import TABLE_KEYS
+from boundcalc.model.instance import Instance
 
 ODD = [
     *(object(), len, b"l2", True, 2, -1.5, 1j, 10**5000, float("nan"), Decimal(2), "", "a\0b"),
@@ -19,10 +21,10 @@ ODD = [
 
 @pytest.mark.parametrize("keyword", inspect.signature(boundcalc.problem).parameters)
 def test_any_value_for_any_keyword_works_or_is_an_input_error(keyword):
-    table = {"data": np.eye(3)[:, :2]} if keyword in ("header", "drop") else {}
+    table = {"data": np.eye(3)[:, :2]} if keyword in TABLE_KEYS else {}
     for value in ODD:
         with contextlib.suppress(InputError):
-            boundcalc.problem(**{keyword: value}, **table).bind(needs_n=False)
+            Instance(boundcalc.problem(**{keyword: value}, **table), needs_n=False)
     with pytest.raises(InputError):
         boundcalc.problem(**{keyword: object()}, **table)
 
@@ -30,7 +32,7 @@ def test_any_value_for_any_keyword_works_or_is_an_input_error(keyword):
 def test_a_plain_meaning_works():
     assert [boundcalc.problem(norm=p).norm for p in (1, 1.5, np.inf)] == ["l1", "l1.5", "linf"]
     assert boundcalc.problem(boundcalc.load_recipe("spiked")).recipe == "spiked"
-    assert boundcalc.problem(d=np.int64(7), n=3).bind().spectrum.rank == 7
+    assert Instance(boundcalc.problem(d=np.int64(7), n=3)).spectrum.rank == 7
     assert boundcalc.problem(eigenvalues=range(1, 4)).spectrum.variances.tolist() == [1, 2, 3]
 
 
@@ -45,8 +47,31 @@ def test_a_problem_lists_every_file_that_it_read(tmp_path):
 
 def test_the_penalty_is_a_keyword_and_a_recipe_key(tmp_path):
     (recipe := tmp_path / "ridge.toml").write_text('d = 200\nn = 50\npenalty = "10/n"')
-    assert boundcalc.problem(recipe).bind().estimator.penalty == pytest.approx(0.2)
-    assert boundcalc.problem(recipe, penalty=0).bind().estimator.interpolates
+    assert Instance(boundcalc.problem(recipe)).estimator.penalty == pytest.approx(0.2)
+    assert Instance(boundcalc.problem(recipe, penalty=0)).estimator.interpolates
     assert boundcalc.problem(recipe, penalty="best").texts()["penalty"] == "best"
     with pytest.raises(InputError, match="cannot be negative"):
-        boundcalc.problem(recipe, penalty=-1).bind()
+        Instance(boundcalc.problem(recipe, penalty=-1))
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"recipe": "figure-1"},
+        {"recipe": "ar1"},
+        {"recipe": "double-descent", "penalty": "best", "noise": "student:5", "split": 3},
+        {"norm": "l1.5", "eigenvalues": [3, 2, 1], "signal": [1, 0, 2], "ball": 4},
+        {"simplex": True, "d": 40},
+    ],
+    ids=lambda keywords: str(next(iter(keywords.values()))),
+)
+def test_a_changed_copy_is_the_problem_stated_with_that_change(keywords):
+    for change in ({}, {"n": 7}, {"sigma": "1/n"}, {"d": 9}, {"signal": "2: 3"}):
+        copy = boundcalc.problem(boundcalc.problem(**keywords), **change)
+        kept = {k: v for k, v in keywords.items() if k != "eigenvalues" or "d" not in change}
+        direct = boundcalc.problem(**kept | change)
+        assert (repr(copy), copy.defaults, copy.notes) == (
+            repr(direct),
+            direct.defaults,
+            direct.notes,
+        )

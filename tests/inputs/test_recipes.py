@@ -3,6 +3,7 @@ import pytest
 
 import boundcalc
 from boundcalc import InputError
+from boundcalc.model.instance import Instance
 
 CLEAN = 'norm = "l1"\nn = 1e6\ndelta = 0.05\nB = 800\nspectrum = "k: 1; exp(n^2): 1/n^2"\n'
 CLEAN += "[parameters]\nk = 5\n"
@@ -71,7 +72,7 @@ def test_bad_recipes(saved, text, cause):
 )
 def test_extreme_values_in_a_recipe(saved, text, cause):
     with pytest.raises(InputError, match=cause):
-        boundcalc.problem(saved(text)).bind()
+        Instance(boundcalc.problem(saved(text)))
 
 
 def test_another_encoding_is_named(saved):
@@ -80,12 +81,12 @@ def test_another_encoding_is_named(saved):
 
 
 def test_a_number_below_floats_survives(saved):
-    assert 0 < boundcalc.problem(saved("delta = 1e-400")).bind().delta < 1e-300
+    assert 0 < Instance(boundcalc.problem(saved("delta = 1e-400"))).delta < 1e-300
 
 
 def test_options_override_the_recipe():
-    assert boundcalc.problem("spiked", parameters={"k": 2}, n=100).bind().spectrum.rank == 1002
-    assert boundcalc.problem("spiked", d=7).bind().spectrum.rank == 7
+    assert Instance(boundcalc.problem("spiked", parameters={"k": 2}, n=100)).spectrum.rank == 1002
+    assert Instance(boundcalc.problem("spiked", d=7)).spectrum.rank == 7
 
 
 def test_files_are_found_beside_the_recipe(saved, tmp_path):

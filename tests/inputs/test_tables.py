@@ -5,13 +5,16 @@ from scipy import sparse
 
 from boundcalc.errors import InputError
 from boundcalc.inputs import limits
-from boundcalc.inputs.tables import read_table
+from boundcalc.inputs.options import TableOptions
+from boundcalc.inputs.readers import read_table
 
 CLEAN = [[1.5, -2], [0.25, 4]]
 
 
 def read(source, **options):
-    return read_table(source, name="input", **options)
+    table = read_table(source, "input", TableOptions(), **options)
+    table.refuse_missing(rows_can_go=True)
+    return table
 
 
 @pytest.fixture
@@ -42,7 +45,9 @@ def file(tmp_path):
         '"1,5","-2"\n"0,25","4"\n',
         '"1,5","-2,0"\n"0,25",4\n',
         '"1.5",-2\n"0.25",4\n',
-        'a,"b\n1.5,-2\n"0.25",4\n',
+        "a,b\n(kg),(m)\n1.5,-2\n0.25,4\n",
+        "(1.5+0j),(-2+1e-17j)\n(0.25+0j),(4-0j)\n",
+        "#1,1.5,-2\n#2,0.25,4\n",
         "Results, run 3; final\n\nx1,x2\n1.5,-2\n0.25,4\n",
         "Results,,\na,b\n1.5,-2\n0.25,4\n",
         "# 3,4\n1.5,-2 # first\n% more\n0.25,4\n",
@@ -61,28 +66,36 @@ def test_every_spelling_gives_the_clean_table(file, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "empty"),
+        ("", "no row of numbers"),
         ("a,b\n", "no row of numbers"),
-        ("a,b\n1.5,2\n3,nan\n", r"row 2 \(line 3\), column 2 \('b'\): 'nan'"),
-        ("NA,2\n3.5,4\n5,6\n", "row 1, column 1: 'NA'"),
-        ("abc,2\n3.5,4\n5,6\n", "row 1, column 1: 'abc'"),
-        ("NA\n1.5\n2\n", "row 1, column 1: 'NA'"),
-        ("1.5\n#N/A\n2\n", "row 2, column 1: '#N/A'"),
-        ("1.5\n#####\n2\n", "row 2, column 1: '#####'"),
-        ('1.5\n""\n2\n', "row 2, column 1: the cell is empty"),
-        ("1.5,,3\n4,5,6\n", "row 1, column 2: the cell is empty"),
-        (",2,3\n4,5,6\n9,8,7\n", "row 1, column 1: the cell is empty"),
-        ("1.5,2,3\n4,5,\n7,8,9\n", "row 2, column 3: .* a value is missing"),
-        ("value,count\n1.5,\n2.5,\n", r"column 2 \('count'\): the cell is empty"),
-        ("1.5,2\n1,234.5,6\n7,8\n", "row 2: .* has 3 columns"),
-        ("1.5\n1e999\n", "row 2, column 1: .* too large"),
-        ("ann,1.5\nbob,2,3\ncy,4,5\n", "row 1, column 3: .* a value is missing"),
+        ("a,b\n1.5,2\n3,nan\n", r"line 3, column 2 \('b'\): a value is missing \('nan'\)"),
+        ("NA,2\n3.5,4\n5,6\n", "line 1, column 1: a value is missing"),
+        ("abc,2\n3.5,4\n5,6\n", "line 1, column 1: 'abc'"),
+        ("NA\n1.5\n2\n", "line 1, column 1: a value is missing"),
+        ("1.5\n#N/A\n2\n", "line 2, column 1: .*'#N/A'"),
+        ("1.5\n#####\n2\n", "line 2, column 1: .*'#####'"),
+        ('1.5\n""\n2\n', "line 2, column 1: a value is missing"),
+        ("1.5\n\n2\n3\n", "line 2 is blank"),
+        ("1.5,,3\n4,5,6\n", "line 1, column 2: a value is missing"),
+        (",2,3\n4,5,6\n9,8,7\n", "line 1, column 1: a value is missing"),
+        ("1.5,2,3\n4,5,\n7,8,9\n", "line 2, column 3: a value is missing"),
+        ("value,count\n1.5,\n2.5,\n", r"column 2 \('count'\): a value is missing"),
+        ("feature,variance\nage,\nfat,2.5\nheight,1.5\n", "line 2, column 2 .*missing"),
+        ("feature,variance\nage,unknown\nfat,2.5\nheight,1.5\n", "is skipped"),
+        ("1.5,2\n1,234.5,6\n7,8\n", "line 2 .* has 3 cells"),
+        ("1.5\n1e999\n", "line 2, column 1: .* not a finite"),
+        ("1.5\n2+1j\n", "line 2, column 1: .* not a finite real"),
+        ("1.5\n1_000\n", "line 2, column 1: '1_000' is not a number"),
+        ("ann,1.5\nbob,2,3\ncy,4,5\n", "line 1, column 3: a value is missing"),
         ("brix,7\n1.5,2\n3,4\n", "'brix' .* give --header"),
-        ("5%\n7%\n", "row 1, column 1: '5%'"),
-        ("value\nabout 1.5\n2\n3\n", "line 2: 'about 1.5' could be a title"),
-        ("New York 1.5 2\nOslo 3 4\nRome 5 6\n", "line 1: .* could be a title"),
-        ("a,1.5\nb,2\nTotal,3.5\n", "row 3: .* summary"),
-        ('"1,234.5",2\n3,4\n', "line 1: '1,234.5' has a comma, and line 1 has a point"),
+        ("yes,1.5\nno,2\nyes,3\n", "'yes' is not a number"),
+        ("5%\n7%\n", "no numbers like 1234.5, with no units"),
+        ("value\nabout 1.5\n2\n3\n", "line 2 .* has 2 cells"),
+        ("New York 1.5 2\nOslo 3 4\nRome 5 6\n", "line 1 .* has 4 cells"),
+        ("a,1.5\nb,2\nTotal,3.5\n", "line 3 .* may sum up"),
+        ("a,b\n1.5,2\na,b\n3,4\n", "line 3 .* a second table"),
+        ('a,"b\n1.5,-2\n"0.25",4\n', "line 1: a quotation mark is not closed"),
+        ('"1,234.5",2\n3,4\n', "'1,234.5' has a comma, and some numbers have a point"),
         ("1,5;2\n1.234;4\n", "Use one decimal mark"),
         ("1,234;2\n5;6\n", "'1,234' could have a decimal mark or a thousands"),
         ("1.234;2\n5;6\n", "'1.234' could have a decimal mark or a thousands"),
@@ -96,8 +109,8 @@ def test_a_faulty_file_is_refused_with_its_place_and_cause(file, content, messag
 
 
 def test_what_was_skipped_is_noted(file):
-    notes = " ".join(read(file("Survey\nwho;a\nann;1,5\nbob;2\n")).notes)
-    assert all(part in notes for part in ("'Survey'", "'who;a'", "decimal marks", "row labels"))
+    account = read(file("Survey\nwho;a\n# later\nann;1,5\nbob;2\n")).account()
+    assert all(part in account for part in ("'Survey'", "'who, a'", "1 comment", "row labels"))
 
 
 def test_a_long_file_is_read_whole_and_its_faults_are_placed(file):
@@ -105,7 +118,7 @@ def test_a_long_file_is_read_whole_and_its_faults_are_placed(file):
     values = read(file("value\n\n" + "\n".join(lines))).values
     assert np.array_equal(values[:, 0], np.arange(400_000) + 0.5)
     lines[390_000] = "3,5"
-    with pytest.raises(InputError, match=r"row 390001 \(line 390003\)"):
+    with pytest.raises(InputError, match="line 390003"):
         read(file("value\n\n" + "\n".join(lines)))
 
 
@@ -131,7 +144,7 @@ def test_unusable_files(tmp_path):
         "objects.npy": "pickled",
         "cut.npy": "damaged",
         "text.npz": "not a .npz file",
-        "sparse.npz": "toarray",
+        "sparse.npz": "mmwrite",
         "absent.csv": "Cannot read",
         ".": "Cannot read",
     }.items():
@@ -148,8 +161,6 @@ def test_a_huge_array_is_refused_from_its_header(tmp_path):
 
 
 def test_text_past_the_limits_is_refused(file, monkeypatch):
-    with pytest.raises(InputError, match="dense covariance is 10,000"):
-        read(file("1.5," * 10_002), square=True)
     monkeypatch.setattr(limits, "MAX_NUMBERS", 5)
     with pytest.raises(InputError, match="limit is 5"):
         read(file("1.5\n" * 7))
@@ -159,7 +170,8 @@ def test_text_past_the_limits_is_refused(file, monkeypatch):
     "source",
     [
         CLEAN,
-        np.array(CLEAN, dtype=complex),
+        np.array(CLEAN) + 1e-16j,
+        sparse.csr_array(CLEAN),
         np.array(CLEAN, dtype=object),
         np.array([(1.5, -2), (0.25, 4)], dtype=[("a", "f8"), ("b", "i4")]),
         pd.DataFrame(CLEAN, index=["p", "q"], columns=["a", "b"]).convert_dtypes(),
@@ -174,27 +186,22 @@ def test_the_callers_array_is_copied():
     assert not np.shares_memory(read(source).values, source)
 
 
-def test_doubtful_readings_are_noted():
-    assert "True and False" in read([True, False]).notes[0]
-    assert "header=None" in read(pd.DataFrame({"2.5": [1.0, 0.5]})).notes[0]
-
-
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ([[1, 2], [3, np.nan]], "row 2, column 2: 'nan'"),
+        ([[1, 2], [3, np.nan]], "row 2, column 2: a value is missing"),
         ([[1, 2], [3]], "differ in length"),
-        ([1, None], "row 2, column 1: 'None'"),
-        ([1, 2j], "row 2, column 1: .* complex"),
+        ([1, None], "row 2, column 1: a value is missing"),
+        ([1, 2j], "row 2, column 1: .* not a finite real"),
         ([10**400], "too large"),
         (["1", "2"], "text"),
         ([], "empty"),
         (3.0, "vector or a table"),
         (np.ones((2, 2, 2)), r"\(2, 2, 2\)"),
-        (np.ma.array([1, 2], mask=[0, 1]), "row 2, column 1: .* masked"),
+        (np.ma.array([1, 2], mask=[0, 1]), "row 2, column 1: a value is missing"),
         (np.array(["2024-01-01"], dtype="M8[D]"), "datetime"),
-        (pd.DataFrame({"a": [1.0], "kind": ["cat"]}), "row 1, column 2: 'cat'"),
-        (sparse.eye(2), "toarray"),
+        (pd.DataFrame({"a": [1.0], "kind": ["cat"]}), "row 1, column 2 .*'cat'"),
+        (pd.DataFrame({"2.5": [1.0, 0.5]}), "header=None"),
     ],
 )
 def test_a_faulty_array_is_refused(source, message):

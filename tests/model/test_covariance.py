@@ -53,7 +53,7 @@ def test_a_diagonal_matrix_keeps_its_order_zeros_and_tiny_variances():
     covariance = from_matrix(np.diag([1.0, 0, 3, 1e-30]), name="c")
     assert isinstance(covariance, DiagonalCovariance)
     assert covariance.variances.tolist() == [1, 0, 3, 1e-30]
-    assert "1e-30" in covariance.notes[0]
+    assert "1e-30" in covariance.limits[0].message
 
 
 @pytest.mark.parametrize("rounding", ROUNDINGS)
@@ -100,11 +100,13 @@ def test_a_dropped_eigenvalue_is_reported_with_its_size():
     assert "3e-20" in covariance.notes[0]
 
 
-def test_rank_that_rests_on_fewer_than_six_digits_is_flagged():
+def test_rank_that_rests_on_fewer_than_six_digits_is_refused():
     matrix = printed("%.4g")(with_spectrum([1.0] * 11 + [3e-4]))
     covariance = from_matrix(matrix, name="c")
     assert sure(covariance).size == 12
-    assert "(1 of them) count towards the rank" in covariance.notes[0]
+    covariance.check_samples(10)
+    with pytest.raises(InputError, match="has rank 11 without the eigenvalues"):
+        covariance.check_samples(11)
 
 
 def test_slight_asymmetry_is_averaged():

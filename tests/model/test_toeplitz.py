@@ -4,6 +4,7 @@ from scipy.linalg import toeplitz
 
 import boundcalc
 from boundcalc import InputError
+from boundcalc.model.instance import Instance
 
 
 @pytest.mark.parametrize("rho", [0.9, -0.5, 0])
@@ -34,15 +35,15 @@ def test_against_simulated_autoregressions():
 
 
 def test_rounding_noise_is_no_rank():
-    instance = boundcalc.problem(toeplitz="1 + (-1)^i/3", d=60, n=10).bind()
+    instance = Instance(boundcalc.problem(toeplitz="1 + (-1)^i/3", d=60, n=10))
     assert (instance.floor.rank, instance.ceiling.rank) == (2, 60)
     assert boundcalc.evaluate(instance.problem).best is None
 
 
 def test_a_formula_has_no_printed_digits_to_blame():
-    assert boundcalc.problem(toeplitz="(1 - 2^-22)^i", d=9, n=1).bind().floor.rank == 9
+    assert Instance(boundcalc.problem(toeplitz="(1 - 2^-22)^i", d=9, n=1)).floor.rank == 9
     with pytest.raises(InputError, match=r"negative eigenvalue .* largest of 3\.$"):
-        boundcalc.problem(toeplitz="1 - i^4/10^8", d=3, n=1).bind()
+        Instance(boundcalc.problem(toeplitz="1 - i^4/10^8", d=3, n=1))
 
 
 def test_sweeps_and_recipes(tmp_path):
@@ -58,7 +59,7 @@ def test_sweeps_and_recipes(tmp_path):
         ({"toeplitz": "0.1^i"}, 8, 2.2),
         ({"spectrum": "3: 2"}, 3, 4),
     ]:
-        spectrum = boundcalc.problem(recipe, **options).bind().spectrum
+        spectrum = Instance(boundcalc.problem(recipe, **options)).spectrum
         assert (spectrum.rank, float(spectrum.signal_energy)) == (rank, pytest.approx(null))
 
 

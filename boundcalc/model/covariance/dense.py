@@ -1,10 +1,11 @@
 """Σ from a matrix, or from rows of data."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from boundcalc.errors import ComputationError, Doubt, InputError
+from boundcalc.errors import ComputationError, InputError
 from boundcalc.model.covariance.diagonal import from_variances
 from boundcalc.model.covariance.given import Covariance, DenseCovariance
 from boundcalc.model.covariance.rounding import (
@@ -13,24 +14,26 @@ from boundcalc.model.covariance.rounding import (
     SIX_DIGITS,
     Rounding,
     noise_note,
+    rank_in_doubt,
     require_some_variance,
     resolution,
     rounding_of,
-    span,
 )
 
 MOST_DENSE = 10**4  # rows of a dense Σ
 _LARGEST_ENTRY = 1e150  # squares and their sums stay within float64
 
 
-def from_matrix(matrix: np.ndarray, *, name: str, computed: bool = False) -> Covariance:
+def from_matrix(
+    matrix: np.ndarray, *, name: str, computed: bool = False, as_is: bool = False
+) -> Covariance:
     """Σ from a finite square matrix, repaired if it is a covariance up to rounding.
 
     Entries that were `computed` from a formula have no rounding but float64's.
     """
     d = len(matrix)
     if np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal()):
-        return from_variances(matrix.diagonal().copy(), name=name)
+        return from_variances(matrix.diagonal().copy(), name=name, as_is=as_is)
     _require_moderate(matrix, name)
     rounding = Rounding(FLOAT64, 0.0) if computed else rounding_of(matrix)
     coarsest = FLOAT64 if computed else SIX_DIGITS
@@ -63,17 +66,13 @@ def from_matrix(matrix: np.ndarray, *, name: str, computed: bool = False) -> Cov
     require_some_variance(kept.any(), name)
     if values[~kept].any():
         notes.append(noise_note(values[~kept], name))
-    if (doubtful := values[kept & (values < rounding.coarser * sensitivity)]).size:
-        notes.append(
-            Doubt(
-                f"{name}: the eigenvalues {span(doubtful)} count towards the rank, but the "
-                "entries have so few digits that rounding could explain them. If they were "
-                "rounded, save more."
-            )
-        )
     label = f"{name}: dense {d}×{d}, rank {kept.sum()}"
     vectors = np.ascontiguousarray(vectors[:, ::-1])
-    return _dense(values[::-1], errors[::-1], kept[::-1], vectors, label, notes)
+    covariance = _dense(values[::-1], errors[::-1], kept[::-1], vectors, label, notes)
+    # Entries of fewer than six digits are taken as meant, unless the rank rests on that.
+    if (doubtful := values[kept & (values < rounding.coarser * sensitivity)]).size and not as_is:
+        return replace(covariance, limits=(rank_in_doubt(doubtful, int(kept.sum()), name),))
+    return covariance
 
 
 def from_rows(rows: np.ndarray, *, name: str) -> DenseCovariance:
@@ -100,13 +99,7 @@ def from_rows(rows: np.ndarray, *, name: str) -> DenseCovariance:
     kept = values > noise + errors
     require_some_variance(kept.any(), name)
 
-    notes = [
-        f"{name}: Σ is the sample covariance: each column was centred at its mean, and the sums "
-        f"of products were divided by rows − 1 = {m - 1}. The guarantees are for Gaussian rows "
-        "with that Σ, not for these data."
-    ]
-    if (dropped := values[~kept]).any():
-        notes.append(noise_note(dropped, name))
+    notes = [noise_note(values[~kept], name)] if values[~kept].any() else []
     label = f"{name}: sample covariance of {m} rows, dense {d}×{d}, rank {kept.sum()}"
     return _dense(values, errors, kept, vectors, label, notes)
 

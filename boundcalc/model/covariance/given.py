@@ -37,6 +37,7 @@ class Covariance(ABC):
     label: str
     notes: tuple[str, ...]
     limits: tuple[SampleLimit, ...] = field(default=(), kw_only=True)
+    names: tuple[str, ...] = field(default=(), kw_only=True)  # of the features, if it has them
 
     @abstractmethod
     def having(self, variances: np.ndarray, signal: Blocks) -> Spectrum:
@@ -101,7 +102,4 @@ class Numbers:
     values: np.ndarray
     label: str
     notes: tuple[str, ...]
-
-    def blocks(self) -> Blocks:
-        """A vector, as the blocks of a signal."""
-        return listed_blocks(self.values)
+    names: tuple[str, ...] = ()  # of the coordinates, if it has them

@@ -6,9 +6,11 @@ from decimal import Decimal
 import numpy as np
 
 from boundcalc.errors import InputError
+from boundcalc.model.covariance.given import SampleLimit
 
 FLOAT64 = 2.0**-52
 FLOAT32 = 2.0**-22  # four roundings: such numbers were usually computed in float32 as well
+DECOMPOSED_IN_FLOAT32 = 1e-6  # the noise that this leaves, beside the largest eigenvalue
 SIX_DIGITS = 5e-6
 # Rounding errs both ways, so negative eigenvalues show how large the spurious positive ones are.
 NOISE_MARGIN = 3.0
@@ -33,7 +35,7 @@ def rounding_of(values: np.ndarray) -> Rounding:
     if nonzero.size > _SAMPLE:
         # A regular stride could land on the diagonal, or on one column, every time.
         nonzero = np.random.default_rng(0).choice(nonzero, _SAMPLE)
-        nonzero = np.concatenate([nonzero, values.diagonal()[:_SAMPLE]])
+        nonzero = np.concatenate([nonzero, np.diag(np.atleast_2d(values))[:_SAMPLE]])
     printed = [Decimal(repr(value)).normalize().as_tuple() for value in nonzero.tolist()]
     digits = max(len(number.digits) for number in printed)
     decimals = max(-int(number.exponent) for number in printed)
@@ -68,6 +70,18 @@ def noise_note(values: np.ndarray, name: str) -> str:
     )
 
 
-def require_some_variance(found: bool | np.bool_, name: str) -> None:
-    if not found:
+def rank_in_doubt(doubtful: np.ndarray, rank: int, name: str) -> SampleLimit:
+    """The n at which it matters whether these eigenvalues are real. Beyond them, they
+    change the risk of least squares by less than a tenth."""
+    count = len(doubtful)
+    message = (
+        f"{name} has rank {rank - count:,} without the eigenvalues {span(doubtful)}, which "
+        "rounding could have made out of 0, and at this n that matters. If they are noise, set "
+        "them to 0, or save more digits. Or --as-is takes them as real."
+    )
+    return SampleLimit(rank - count, rank + 10 * count, message)
+
+
+def require_some_variance(has_variance: bool | np.bool_, name: str) -> None:
+    if not has_variance:
         raise InputError(f"{name} gives Σ = 0: no direction has a variance above rounding.")

@@ -9,7 +9,7 @@ from boundcalc.errors import InputError
 from boundcalc.expressions.parser import Expression
 from boundcalc.model.covariance.dense import MOST_DENSE, from_matrix
 from boundcalc.model.covariance.given import Covariance
-from boundcalc.model.spectrum.profiles import Formula, check_fits_arrays
+from boundcalc.model.spectrum.profiles import Varying, check_fits_arrays
 from boundcalc.numerics.numbers import Count, short
 
 _NEGLIGIBLE = 1e-40  # of the variance: far below the resolution, and subnormal floats are slow
@@ -38,7 +38,7 @@ class Toeplitz:
 
 
 @lru_cache(maxsize=1)  # for the next point of a sweep, and a simulation's second look
-def from_lags(lags: Formula, dimension: Count) -> Covariance:
+def from_lags(lags: Varying, dimension: Count) -> Covariance:
     name = lags.description
     if dimension < 1:
         raise InputError(f"{name} has no coordinates: d rounds down to 0")
