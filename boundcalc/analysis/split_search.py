@@ -6,14 +6,16 @@ Every split gives a valid bound, so a poor choice can cost tightness but never c
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
-from boundcalc.numerics.numbers import Real
+from boundcalc.numerics.numbers import Real, log_float
 
-_FIRST_SPLITS = 16  # are all tried, since listed variances may jump anywhere among them
+_FIRST_SPLITS = 8  # are all tried, since listed variances may jump anywhere among them
 _MOST_POWERS = 16  # of two, in the first grid
 _MINIMA_REFINED = 3
 _MOST_BEYOND_N = 2**16  # a norm bound may need k ≫ n, as R grows only like k on a power law
+_EXACT_UP_TO = 100  # a minimum at such a k is followed to the end
 
 
 @dataclass(frozen=True)
@@ -24,15 +26,18 @@ class SplitScore:
     shortfall: Real
     bound: Real
 
-    @property
-    def key(self) -> tuple[bool, Real]:
+    @cached_property
+    def key(self) -> tuple[bool, float]:
         """Lower is better. Any split that meets the hypotheses beats any that does not."""
-        return bool(self.shortfall), self.shortfall or self.bound
+        value = self.shortfall or self.bound
+        if value < 0:  # a lower bound, which is negated
+            return False, -log_float(-value)
+        return bool(self.shortfall), log_float(value)
 
     def close_to(self, other: "SplitScore", tolerance: float) -> bool:
-        (fails, value), (other_fails, other_value) = self.key, other.key
-        gap = 0 if value == other_value else abs(value - other_value)
-        return fails == other_fails and gap <= tolerance * abs(min(value, other_value))
+        """To a relative tolerance."""
+        (fails, log), (other_fails, other_log) = self.key, other.key
+        return fails == other_fails and (log == other_log or abs(log - other_log) <= tolerance)
 
     def beats(self, other: "SplitScore") -> bool:
         return self.key < other.key and not self.close_to(other, 1e-13)
@@ -54,8 +59,17 @@ def _power_between(low: int, high: int) -> int | None:
     return 2 ** ((least + most) // 2) if least <= most else None
 
 
+def _enough(score: SplitScore, best: SplitScore) -> float:
+    """A dip is not much deeper than its sides are high. So a minimum needs only the relative
+    accuracy that shows that it is not the best, or that it does not hold."""
+    (fails, log), (best_fails, best_log) = score.key, best.key
+    if not fails:
+        return (log - best_log) / 2
+    return min(log / 2, 0.02) if best_fails else log / 2
+
+
 def _gaps_around_minima(scores: Scores, tolerance: float) -> set[tuple[int, int]]:
-    """The gaps on both sides of the best few local minima, until each is flat."""
+    """A gap beside each of the best few local minima, until it is flat."""
     splits, minima = sorted(scores), []
     for place, k in enumerate(splits):
         around = splits[max(place - 1, 0) : place + 2]
@@ -64,10 +78,13 @@ def _gaps_around_minima(scores: Scores, tolerance: float) -> set[tuple[int, int]
     minima.sort(key=lambda minimum: scores[minimum[0]].key)
     gaps: set[tuple[int, int]] = set()
     for k, around in minima[:_MINIMA_REFINED]:
-        # A result that clearly fails needs fewer digits than a bound does.
-        enough = max(tolerance, 1e-4) if scores[k].shortfall > 1.01 and k > 1000 else tolerance
-        if not all(scores[j].close_to(scores[k], enough) for j in around):
-            gaps.update(pairwise(around))
+        enough = _enough(scores[k], scores[minima[0][0]]) if k > _EXACT_UP_TO else 0
+        if not all(scores[j].close_to(scores[k], max(tolerance, enough)) for j in around):
+            # One probe a step is enough: in the wider gap, or else towards the better side.
+            _, _, gap = min(
+                (-abs(j - k), scores[j].key, (min(j, k), max(j, k))) for j in around if j != k
+            )
+            gaps.add(gap)
     return gaps
 
 
@@ -83,7 +100,7 @@ def _gaps_at_limits(scores: Scores, tolerance: float) -> set[tuple[int, int]]:
 
 
 def _next_splits(scores: Scores, *, rough: bool) -> set[int]:
-    tolerance = 1e-2 if rough else 1e-9
+    tolerance = 1e-2 if rough else 1e-7
     gaps = _gaps_around_minima(scores, tolerance) | _gaps_at_limits(scores, tolerance)
     if rough:
         return {(low + high) // 2 for low, high in gaps if high - low > 1}
