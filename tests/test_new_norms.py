@@ -14,7 +14,6 @@ from boundcalc.geometry.norms.l1 import L1
 from boundcalc.geometry.norms.l2 import L2
 from boundcalc.geometry.norms.linf import Linf
 from boundcalc.geometry.norms.lp import Lp
-from boundcalc.report.plots.choice import chosen_curves
 
 
 def prices(d):
@@ -143,5 +142,6 @@ def test_an_empty_subclass_works_as_its_parent(parent):
     np.testing.assert_array_equal(runs[0].trials.risk, runs[1].trials.risk)
     assert boundcalc.asymptotics(boundcalc.problem(norm=child)).verdict == "consistent"
     if parent.name == "l2":
-        swept = boundcalc.sweep(runs[1].problem, "sigma=1", simulate=True, trials=3)
-        assert chosen_curves("plug-in", [swept], brief=False) == {"plug-in"}
+        options = {"theorems": "none", "simulate": True, "trials": 3, "plug_in": True}
+        swept = boundcalc.sweep(runs[1].problem, "sigma=1", **options)
+        assert "Tr Σ/n" in swept.render("markdown")

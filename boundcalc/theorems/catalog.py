@@ -8,11 +8,17 @@ from dataclasses import dataclass
 from boundcalc.calls import checked
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError, did_you_mean
-from boundcalc.theorems import law, local, paper, sharp
+from boundcalc.theorems import isotropic, law, local, paper, sharp
 from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.conditions import CONDITION_SETS, ConditionSet
 
-RECORDS: list[Theorem] = [*paper.RESULTS, *sharp.RESULTS, *local.RESULTS, *law.RESULTS]
+RECORDS: list[Theorem] = [
+    *paper.RESULTS,
+    *isotropic.RESULTS,
+    *sharp.RESULTS,
+    *local.RESULTS,
+    *law.RESULTS,
+]
 
 
 def _record_at(place: int) -> Theorem:

@@ -71,9 +71,9 @@ with evaluate(False):
     confidence = sqrt(2 * log(32 / delta))
 
     # A sum that is too large is worded by its largest term.
-    _by_n, _by_k = assumption(sqrt(log_delta / n), _TOO_FEW), assumption(sqrt(k / n), _TOO_FEW)
+    by_n, _by_k = assumption(sqrt(log_delta / n), _TOO_FEW), assumption(sqrt(k / n), _TOO_FEW)
     _by_r, _by_r_B = (assumption(sqrt(log_delta / rank), _LOW_RANK) for rank in (r, r_B))
-    _delta_to_quarter, _delta_to_half = (
+    DELTA_TO_QUARTER, DELTA_TO_HALF = (
         assumption(Le(delta, most), "δ is too large") for most in (_QUARTER, _HALF)
     )
     _holds_signal, _holds_euclidean_signal = (
@@ -81,9 +81,9 @@ with evaluate(False):
         for length in (signal, euclidean_signal)
     )
 
-    beta = declare("beta", **_BETA, definition=C1 * (_by_n + _by_k))
-    gamma = declare("gamma", **_GAMMA, definition=C1 * (_by_r + _by_n + _by_k))
-    gamma_B = declare("gamma_B", **_GAMMA, definition=C1 * (_by_r_B + _by_n + _by_k))
+    beta = declare("beta", **_BETA, definition=C1 * (by_n + _by_k))
+    gamma = declare("gamma", **_GAMMA, definition=C1 * (_by_r + by_n + _by_k))
+    gamma_B = declare("gamma_B", **_GAMMA, definition=C1 * (_by_r_B + by_n + _by_k))
     epsilon_1 = quantity(
         "epsilon_1",
         "ε₁",
@@ -102,7 +102,7 @@ with evaluate(False):
     )
     _by_R = assumption((1 + epsilon_1) ** 2 * (n / R), CANNOT_ABSORB)
     _by_projection = assumption(epsilon_2, "projecting on Σ₂'s span stretches this norm")
-    _inflation = C2 * (_by_r + _by_n + _by_R + _by_projection)
+    _inflation = C2 * (_by_r + by_n + _by_R + _by_projection)
     epsilon = declare("epsilon", **_EPSILON, definition=_inflation)
     epsilon_4 = declare(
         "epsilon_4", "ε₄", r"\epsilon_4", definition=_inflation, reported="epsilon_4"
@@ -150,7 +150,7 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=None,
             subject=worst_in_set,
-            hypotheses=(_delta_to_quarter, Le(beta, 1)),
+            hypotheses=(DELTA_TO_QUARTER, Le(beta, 1)),
             bound=_main_bound,
             negligible=(beta, confidence),
         ),
@@ -163,11 +163,11 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=EUCLIDEAN,
             subject=worst_in_euclidean_ball,
-            hypotheses=(_delta_to_quarter, _holds_euclidean_signal, Le(beta, 1)),
+            hypotheses=(DELTA_TO_QUARTER, _holds_euclidean_signal, Le(beta, 1)),
             bound=(1 + gamma_1) * (B**2 * whole_trace / n),
             negligible=(gamma_1,),
             as_printed=(
-                _delta_to_quarter,
+                DELTA_TO_QUARTER,
                 _holds_euclidean_signal,
                 DominatesUpToConstant(n, log_delta),
                 UpToConstant(gamma_1, (log_delta / n) ** _QUARTER),
@@ -183,7 +183,7 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=EUCLIDEAN,
             subject=worst_in_euclidean_ball,
-            hypotheses=(_delta_to_quarter, _holds_euclidean_signal, Le(gamma_B, 1)),
+            hypotheses=(DELTA_TO_QUARTER, _holds_euclidean_signal, Le(gamma_B, 1)),
             bound=(1 + gamma_B) * (B**2 * trace / n),
             negligible=(gamma_B,),
         ),
@@ -196,10 +196,10 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=EUCLIDEAN,
             subject=euclidean_norm,
-            hypotheses=(_delta_to_quarter, Le(epsilon_4, 1), _small_epsilon_B),
+            hypotheses=(DELTA_TO_QUARTER, Le(epsilon_4, 1), _small_epsilon_B),
             bound=euclidean_signal + sqrt(1 + epsilon_B) * sigma * sqrt(n / trace),
             negligible=(epsilon_B,),
-            as_printed=(_delta_to_quarter, _large_rank, _hidden_epsilon, _small_epsilon_B),
+            as_printed=(DELTA_TO_QUARTER, _large_rank, _hidden_epsilon, _small_epsilon_B),
             derivation="Theorem 4, whose ε is ε₄",
         ),
         Theorem(
@@ -211,13 +211,13 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=EUCLIDEAN,
             subject=risk,
-            hypotheses=(_delta_to_half, Le(gamma_B, 1), Le(epsilon_4, 1), _small_epsilon_B),
+            hypotheses=(DELTA_TO_HALF, Le(gamma_B, 1), Le(epsilon_4, 1), _small_epsilon_B),
             bound=(1 + gamma_B)
             * (1 + epsilon_B)
             * (sigma + euclidean_signal * sqrt(trace / n)) ** 2,
             negligible=(gamma_B, epsilon_B),
             as_printed=(
-                _delta_to_half,
+                DELTA_TO_HALF,
                 _large_rank,
                 Le(gamma_B, 1),
                 _hidden_epsilon,
@@ -234,7 +234,7 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=NORM,
             subject=worst_in_ball,
-            hypotheses=(_delta_to_quarter, _holds_signal, Le(gamma, 1)),
+            hypotheses=(DELTA_TO_QUARTER, _holds_signal, Le(gamma, 1)),
             bound=(1 + gamma) * ((B * width) ** 2 / n),
             negligible=(gamma,),
         ),
@@ -247,7 +247,7 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=NORM,
             subject=norm,
-            hypotheses=(_delta_to_quarter, Le(epsilon, 1)),
+            hypotheses=(DELTA_TO_QUARTER, Le(epsilon, 1)),
             bound=signal + sqrt(1 + epsilon) * sigma * (sqrt(n) / width),
             negligible=(epsilon,),
         ),
@@ -260,7 +260,7 @@ with evaluate(False):
             estimators=("interpolator",),
             needs=NORM,
             subject=risk,
-            hypotheses=(_delta_to_half, Le(gamma, 1), Le(epsilon, 1)),
+            hypotheses=(DELTA_TO_HALF, Le(gamma, 1), Le(epsilon, 1)),
             bound=(1 + gamma) * (1 + epsilon) * (sigma + signal * (width / sqrt(n))) ** 2,
             # Its halves' widths cancel, unless they are those of Σ's floor and of its ceiling.
             margin=(width / width) ** 2,
