@@ -45,7 +45,8 @@ def _times(left: int | None, right: int | None) -> int | None:
     return None if left is None or right is None else left * right
 
 
-def _agreed(left: int | None, right: int | None) -> int | None:
+def _plus(left: int | None, right: int | None) -> int | None:
+    """The sign of a sum. As in `_times`, None is a sign that is not known."""
     if left is None or right is None or left * right < 0:
         return None
     return left or right
@@ -69,10 +70,10 @@ def _direction(node: Node, span: Callable[[Node], Interval]) -> int | None:
         odd = right.exact is not None and right.exact % 2 == 1
         direction = _times(_times(direction, _sign(span(right))), 1 if odd else _sign(span(left)))
     elif node.op == "add":
-        direction = _agreed(direction, _direction(right, span))
+        direction = _plus(direction, _direction(right, span))
     elif node.op == "mul":
         through_right = _times(_direction(right, span), _sign(span(left)))
-        direction = _agreed(_times(direction, _sign(span(right))), through_right)
+        direction = _plus(_times(direction, _sign(span(right))), through_right)
     if direction is None and (sign := _sign(span(node))):
         direction = _times(_sign(span(log_derivative(node))), sign)
     return _sign(span(derivative(node))) if direction is None else direction
@@ -130,6 +131,8 @@ def _span_from(start: Count, node: Node) -> Interval:
 
 
 def _far_piece(node: Node, last: Count) -> MonotonePiece | None:
+    """A last piece, proved from the formula's expansion for large i."""
+
     def beyond(start: Count) -> MonotonePiece | None:
         direction = _proved(node, partial(_span_from, start))
         return None if direction is None else MonotonePiece(start, last, direction)
@@ -137,7 +140,7 @@ def _far_piece(node: Node, last: Count) -> MonotonePiece | None:
     failed: Count = tail_bounds.LEAST_START
     for start in takewhile(lambda start: start < last, tail_bounds.starts(1)):
         if piece := beyond(start):
-            # Plain intervals do badly where terms cancel, so little is left to them.
+            # Plain intervals do badly where terms cancel, so the piece starts as early as it can.
             while 2 * failed < piece.first <= 2**32:
                 cut = 2 ** (math.isqrt(int(failed * piece.first)).bit_length() - 1)
                 nearer = beyond(cut)
@@ -157,7 +160,7 @@ def _subtracts(node: Node) -> bool:
     return any(map(_subtracts, node.args))
 
 
-def _is_level(node: Node, first: Count, last: Count) -> bool:
+def _is_nearly_constant(node: Node, first: Count, last: Count) -> bool:
     """Whether the values agree to 19 digits, as they do around a turn too far out to locate."""
     try:
         low, high = ends(enclose(node, intervals().mpf([first, last])))
@@ -180,7 +183,7 @@ def _joined(pieces: list[MonotonePiece]) -> tuple[MonotonePiece, ...]:
 
 @lru_cache(maxsize=256)
 def monotone_pieces(node: Node, count: Count) -> tuple[MonotonePiece, ...]:
-    """MonotonePieces that cover i = 1 … count, in order."""
+    """Pieces that cover i = 1 … count, in order."""
 
     def on(first: Count, last: Count) -> int | None:
         if _subtracts(node):
@@ -213,7 +216,7 @@ def monotone_pieces(node: Node, count: Count) -> tuple[MonotonePiece, ...]:
                 MonotonePiece(i, i + 1, int(high_precision.sign(values[i + 1] - values[i])))
                 for i in steps
             ]
-        elif last > EXACT_COUNT and _is_level(node, first, last):
+        elif last > EXACT_COUNT and _is_nearly_constant(node, first, last):
             pieces.append(MonotonePiece(first, last, 0))
         else:
             cut = middle(first, last)

@@ -73,6 +73,8 @@ def _balanced(join: Callable[[Node, Node], Node], nodes: list[Node]) -> Node:
 
 
 class _Parser:
+    """Recursive descent, with a method for each level of precedence."""
+
     def __init__(self, text: str, role: str) -> None:
         self.text, self.role = text, role
         self.tokens = [match[0] for match in _TOKEN.finditer(text.translate(_TYPOGRAPHY))]
@@ -178,6 +180,7 @@ def parse_expression(typed: Typed, role: str) -> Expression:
 
 
 def parse_blocks(text: str, role: str) -> tuple[Block, ...]:
+    """Reads text such as "5: 1; n^2: 1/n^2". `role` is "spectrum" or "signal"."""
     pieces = [piece.strip() for piece in text.split(";") if piece.strip()]
     if not pieces:
         raise InputError(f"the {role} is empty. Write blocks such as '5: 1; n^2: 1/n^2'")

@@ -83,18 +83,18 @@ class Envelope:
         coefficient = co.power(iv.mpf([max(low, 0), max(high, 0)]), exponent)
         if high <= 0:
             return high_precision.zero, high_precision.zero
-        # Put x = log i, log log i or log log log i, so that di = stretch·dx: the first x in which
-        # the integrand is at least as steep as an exponential. Its slope then gives the integral.
-        order, stretch = self.order**exponent, ONE
+        # Put x = log i, log log i or log log log i, so that di = jacobian·dx: the first x in
+        # which the integrand is at least as steep as an exponential. Its slope gives the integral.
+        order, jacobian = self.order**exponent, ONE
         for depth in range(3):
-            stretch *= iterated_log(depth)
-            integrand = order * stretch
+            jacobian *= iterated_log(depth)
+            integrand = order * jacobian
             if integrand != ONE and integrand.log()[0][0] >= iterated_log(depth + 1):
                 break
         if not integrand < ONE:
             return (high_precision.inf if low > 0 else high_precision.zero), high_precision.inf
-        slope = over(log_slope(integrand), ONE / stretch, self.start)
-        # The stretch rises, so where the integrand falls the terms do, and the integral test holds.
+        slope = over(log_slope(integrand), ONE / jacobian, self.start)
+        # The jacobian rises, so the terms fall where the integrand does: the integral test holds.
         if co.sign(slope) >= 0:
             return high_precision.zero, high_precision.inf
         integral = order_at(integrand, self.start) / -slope

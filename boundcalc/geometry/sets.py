@@ -4,8 +4,6 @@ its mirror image count together."""
 import math
 from functools import cached_property
 
-import numpy as np
-
 from boundcalc.errors import InputError
 from boundcalc.geometry.base import Body, Feature, Geometry, Sampling
 from boundcalc.geometry.laws.sampled import SampledGeometry, measured
@@ -44,10 +42,7 @@ class HullGeometry(SampledGeometry):
 
     @cached_property
     def radius(self) -> Measured:
-        points = self.points
-        if self.sampling.pilot and len(points) > 500:
-            points = points[np.argsort(-np.einsum("ij,ij->i", points, points))[:500]]
-        return measured(self.factor.seminorms(self.factor.to_axes(points)).max(), "exact")
+        return measured(self.factor.seminorms(self.factor.to_axes(self.points)).max(), "exact")
 
     @cached_property
     def width(self) -> Measured:

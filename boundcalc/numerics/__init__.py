@@ -1,1 +1,1 @@
-"""Numbers of any size, with their errors: intervals, measured values and quantiles."""
+"""Numbers of any size, with their errors: intervals, quantiles, quadrature and roots."""

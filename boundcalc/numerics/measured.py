@@ -10,22 +10,45 @@ from boundcalc.numerics.numbers import Real, mp
 class Measured:
     """A number, how it was obtained, and how far off it may be.
 
-    `error` estimates the relative error of a deterministic method. A sampled number has a
-    confidence `interval` instead. Either way it enters a guarantee at its unfavourable end.
+    It enters every guarantee at its unfavourable end. `float` gives its value.
+
+    Parameters
+    ----------
+    value : float
+        The number. It may be an mpmath number, which can lie beyond a float's range.
+    method : str
+        How it was obtained, in a few words.
+    error : float, default 0
+        An estimate of the relative error of a deterministic method.
+    interval : tuple of two floats, optional
+        A confidence interval, for a sampled number.
+    certificate : mapping, optional
+        The data from which a certified bound can be checked.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> width = boundcalc.width(boundcalc.problem(norm="linf", d=100))["width"]
+    >>> round(float(width), 4), width.method
+    (79.7885, 'exact')
+    >>> boundcalc.Measured(2.0, "quadrature", error=0.125).ends
+    (1.5, 2.5)
     """
 
     value: Real
     method: str
     error: float = 0.0
     interval: tuple[Real, Real] | None = None
-    certificate: Mapping[str, object] | None = field(default=None, compare=False)  # to check it by
+    certificate: Mapping[str, object] | None = field(default=None, compare=False)
 
     @property
     def low(self) -> Real:
+        """The lower end of the interval, or the value if there is none."""
         return self.value if self.interval is None else self.interval[0]
 
     @property
     def high(self) -> Real:
+        """The upper end of the interval, or the value if there is none."""
         return self.value if self.interval is None else self.interval[1]
 
     @property
@@ -49,6 +72,7 @@ class Measured:
         return float(self.value)
 
     def sqrt(self) -> "Measured":
+        """The square root of a number that has no interval."""
         return Measured(mp.sqrt(self.value), self.method, self.error / 2)
 
 

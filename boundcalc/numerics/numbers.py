@@ -22,7 +22,8 @@ LOG_LIMIT = 1e290  # the logarithm of every input must fit a float, with room to
 
 
 class _FixedContext(MPContext):
-    """Threads share it, so it refuses the mpmath functions that change its precision a while."""
+    """Threads share it, so its precision is read-only. mpmath functions that would raise the
+    precision for a while fail on it."""
 
     def __init__(self, bits: int) -> None:
         super().__init__()
@@ -38,8 +39,8 @@ mp = _FixedContext(128)
 high_precision = _FixedContext(1152)
 
 
-def _restore(raw: tuple[int, ...], is_wide: bool) -> Real:
-    return (high_precision if is_wide else mp).make_mpf(raw)
+def _restore(raw: tuple[int, ...], is_high_precision: bool) -> Real:
+    return (high_precision if is_high_precision else mp).make_mpf(raw)
 
 
 # Worker processes send these numbers back, and pickle cannot find a context's class by name.
@@ -48,6 +49,7 @@ copyreg.pickle(high_precision.mpf, lambda number: (_restore, (number._mpf_, True
 
 
 def real(number: Real | Fraction, context: MPContext = mp) -> Real:
+    """As an mpmath number. mpmath itself takes no Fraction."""
     if isinstance(number, Fraction):
         return context.mpf(number.numerator) / number.denominator
     return context.mpf(number)
@@ -71,9 +73,9 @@ def as_float(number: Real | None, side: int = 0) -> Real | None:
 
 def as_count(number: Real) -> Count:
     """The number rounded down: an exact int while it is at most EXACT_COUNT."""
-    return (
-        int(number) if number <= EXACT_COUNT else high_precision.floor(high_precision.mpf(number))
-    )
+    if number <= EXACT_COUNT:
+        return int(number)
+    return high_precision.floor(high_precision.mpf(number))
 
 
 def log_float(number: Real) -> float:
@@ -89,7 +91,7 @@ def log_sum(logs: Floats) -> Floats:
 
 
 def short(number: Real, digits: int = 6) -> str:
-    """A number for a sentence."""
+    """The number as text for a message, to that many digits."""
     if isinstance(number, int) and abs(number) < 10**15:
         return str(number)
     number = real(number)

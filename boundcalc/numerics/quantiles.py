@@ -9,7 +9,7 @@ from functools import lru_cache
 from scipy import special
 
 from boundcalc.numerics.measured import Measured
-from boundcalc.numerics.numbers import Count, Real, mp
+from boundcalc.numerics.numbers import Count, mp
 
 UPPER, LOWER = 1, -1
 _TABULATED_DEGREES = 10**5  # scipy's lower quantiles are wrong for many more degrees than this
@@ -17,6 +17,7 @@ _LOG_SMALLEST_LEVEL = -700.0
 
 
 def normal_upper(log_level: float) -> float:
+    """The z that a standard normal variable exceeds with the level's probability."""
     return float(-special.ndtri_exp(log_level))
 
 
@@ -55,8 +56,8 @@ def chi_square(degrees: Count, log_level: float, side: int) -> Measured:
     root = z
     for _ in range(4):
         w = _log_ratio(root)
-        bend = 1 / 3 if abs(root) < 1e-5 else math.log(math.expm1(w) / root) / root
-        root = z - bend / shape
+        correction = 1 / 3 if abs(root) < 1e-5 else math.log(math.expm1(w) / root) / root
+        root = z - correction / shape
     error = min(1e-9, (2 / shape) ** 2 + 1e-12 * abs(root))
     return Measured(degrees * mp.exp(_log_ratio(root)), "saddlepoint χ² quantile", error)
 
@@ -79,7 +80,5 @@ def least_singular_value(rows: int, columns: int, log_level: float) -> Measured:
 
 
 def tighter(side: int, *bounds: Measured) -> Measured:
-    def position(bound: Measured) -> Real:
-        return side * bound.value
-
-    return min(bounds, key=position)
+    """The best of several bounds from that side."""
+    return min(bounds, key=lambda bound: side * bound.value)

@@ -15,13 +15,15 @@ def root(
 ) -> float | None:
     """The least x from `low` to `high` with rising(x) ≥ 0, approached from above, if there is one.
 
-    It stops at a value of at most `tolerance`. A NaN counts as negative. A `step` of 0 is for a
-    good start on a slope of about 1.
+    It stops at a value of at most `tolerance`. A NaN counts as negative. `step` is the first step
+    away from `start`; 0 chooses one that suits a good start on a slope of about 1.
+
+    scipy's root finders need a bracket, and do not promise on which side of the root they stop.
     """
 
     def value(x: float) -> float:
-        found = rising(x)
-        return max(min(found, 1e300), -1e300) if found == found else -1e300
+        result = rising(x)
+        return -1e300 if math.isnan(result) else max(min(result, 1e300), -1e300)
 
     near = far = min(max(start, low), high)
     at_near = at_far = value(near)
@@ -36,19 +38,19 @@ def root(
         at_far, step, growth = value(far), step * growth, growth * 1.5
     (low, below), (high, above) = sorted([(near, at_near), (far, at_far)])
     # Anderson and Björck's false position, with a bisection whenever it has been slow.
-    aim, least = tolerance / 2, above  # inside the tolerance, and not at its edge
+    aim, least = tolerance / 2, above  # it aims at the middle of the accepted values
     below, above, slow, was_above = below - aim, above - aim, 0, None
     while least > tolerance:
         width = high - low
         x = low + width * (0.5 if slow > 2 else min(max(below / (below - above), 1e-9), 1 - 1e-9))
         if not low < x < high and not low < (x := low + width / 2) < high:
             break
-        if (found := value(x) - aim) >= -aim:
-            below *= max(1 - found / above, 0.1) if was_above is True else 1
-            high, above, least = x, found, found + aim
+        if (at_x := value(x) - aim) >= -aim:
+            below *= max(1 - at_x / above, 0.1) if was_above is True else 1
+            high, above, least = x, at_x, at_x + aim
         else:
-            above *= max(1 - found / below, 0.1) if was_above is False else 1
-            low, below = x, found
+            above *= max(1 - at_x / below, 0.1) if was_above is False else 1
+            low, below = x, at_x
         slow, was_above = slow + 1 if high - low > width / 2 else 0, high == x
         if high - low <= 2e-15 * abs(high):
             break
@@ -70,11 +72,11 @@ def minimize_scalar(function: Function, places: Sequence[float], tolerance: floa
             break
         if attempt % 3 == 2 or x == b or not a < x < c:
             x = b + _GOLDEN * (c - b if c - b > b - a else a - b)
-        if (found := function(x)) < at_b:
+        if (at_x := function(x)) < at_b:
             a, at_a, c, at_c = (a, at_a, b, at_b) if x < b else (b, at_b, c, at_c)
-            b, at_b = x, found
+            b, at_b = x, at_x
         else:
-            a, at_a, c, at_c = (x, found, c, at_c) if x < b else (a, at_a, x, found)
+            a, at_a, c, at_c = (x, at_x, c, at_c) if x < b else (a, at_a, x, at_x)
     return b
 
 

@@ -35,6 +35,7 @@ _current: ContextVar[Work | None] = ContextVar("work", default=None)
 
 
 def spend(steps: float) -> None:
+    """Counts steps towards the limit of the formula that is being worked on, if there is one."""
     if work := _current.get():
         work.steps += steps
         if work.steps > _MOST_STEPS:

@@ -58,9 +58,9 @@ def plain_sum(term, count=200):
     ],
 )
 def test_traces(text, k, expected):
-    found = spectrum(text).split(k).power_sum(1)
-    assert float(exact.mpf(found.value) / expected) == pytest.approx(1, rel=2e-11)
-    assert found.error < 1e-10
+    total = spectrum(text).split(k).power_sum(1)
+    assert float(exact.mpf(total.value) / expected) == pytest.approx(1, rel=2e-11)
+    assert total.error < 1e-10
 
 
 def test_a_power_that_cancels_an_exponential():
@@ -69,16 +69,16 @@ def test_a_power_that_cancels_an_exponential():
 
     with mpmath.workdps(30):
         expected = float(mpmath.nsum(lambda i: mpmath.mpf(term(exact.mpf(i))), [1, mpmath.inf]))
-    found = spectrum("inf: (1+1/i)^(i^2)*exp(-i)/i^2").split(0).power_sum(1)
-    assert float(found.value) == pytest.approx(expected, rel=2e-11)
+    total = spectrum("inf: (1+1/i)^(i^2)*exp(-i)/i^2").split(0).power_sum(1)
+    assert float(total.value) == pytest.approx(expected, rel=2e-11)
 
 
 def test_an_exponent_that_settles_late():
     i = np.arange(1.0, 10**4)
     exponents = np.logaddexp(3 * i, np.log(i)) / np.logaddexp(i, 100 * np.log(i))
     expected = math.fsum(i**-exponents) + special.zeta(3, 10**4)
-    found = spectrum("inf: i^(-log(exp(3*i)+i)/log(exp(i)+i^100))").split(0).power_sum(1)
-    assert float(found.value) == pytest.approx(expected, rel=2e-11)
+    total = spectrum("inf: i^(-log(exp(3*i)+i)/log(exp(i)+i^100))").split(0).power_sum(1)
+    assert float(total.value) == pytest.approx(expected, rel=2e-11)
 
 
 def listed_width(norm, variances):
@@ -104,8 +104,8 @@ def listed_width(norm, variances):
 )
 def test_widths(norm, text, term):
     variances = term(np.arange(1.0, 2000))
-    found = boundcalc.width(boundcalc.problem(spectrum=f"inf: {text}", norm=norm, split=0))
-    assert float(found["width"]) == pytest.approx(
+    widths = boundcalc.width(boundcalc.problem(spectrum=f"inf: {text}", norm=norm, split=0))
+    assert float(widths["width"]) == pytest.approx(
         listed_width(norm, variances[variances > 0]), 1e-9
     )
 
@@ -119,10 +119,10 @@ def test_widths(norm, text, term):
     ],
 )
 def test_signals(text, term):
-    found = spectrum("inf: 1/i - 1/(i+1)", signal=f"inf: {text}")
+    whole = spectrum("inf: 1/i - 1/(i+1)", signal=f"inf: {text}")
     energy = plain_sum(lambda i: term(i) ** 2 / (i * (i + 1)))
-    assert float(found.signal_energy) == pytest.approx(energy, rel=2e-11)
-    squares = found.signal_squares
+    assert float(whole.signal_energy) == pytest.approx(energy, rel=2e-11)
+    squares = whole.signal_squares
     assert float(squares.power_sum(0.5).value) == pytest.approx(
         plain_sum(lambda i: abs(term(i))), rel=2e-11
     )

@@ -10,10 +10,10 @@ import boundcalc
 
 def test_the_simplex_has_the_width_of_its_vertices_and_their_mirror_images():
     # E max(|H₁|, |H₂|) = 2/√π. Without the absolute value it would be half of that.
-    found = boundcalc.width(boundcalc.problem(simplex=True, d=2))
-    assert float(found["width"]) == pytest.approx(2 / math.sqrt(math.pi), rel=1e-11)
-    assert found["width"].interval is None
-    assert "R" not in found.quantities
+    widths = boundcalc.width(boundcalc.problem(simplex=True, d=2))
+    assert float(widths["width"]) == pytest.approx(2 / math.sqrt(math.pi), rel=1e-11)
+    assert widths["width"].interval is None
+    assert "R" not in widths.quantities
 
 
 def test_the_simplex_is_scaled_by_B_at_any_size():
@@ -29,15 +29,15 @@ def test_the_simplex_is_scaled_by_B_at_any_size():
 
 def test_the_simplex_on_a_dense_covariance_is_sampled():
     stated = boundcalc.problem(simplex=True, covariance=np.array([[1, -0.5], [-0.5, 1]]))
-    found = boundcalc.width(stated)
-    assert found["width"].low < (1 + math.sqrt(3)) / math.sqrt(2 * math.pi) < found["width"].high
-    assert found.sampling_failure > 0
+    widths = boundcalc.width(stated)
+    assert widths["width"].low < (1 + math.sqrt(3)) / math.sqrt(2 * math.pi) < widths["width"].high
+    assert widths.sampling_failure > 0
 
 
 def test_one_point_has_an_exact_width_that_is_not_zero():
-    found = boundcalc.width(boundcalc.problem(hull=np.array([[3.0, 2]]), spectrum="1: 1; 1: 4"))
-    assert float(found["width"]) == pytest.approx(5 * math.sqrt(2 / math.pi))
-    assert float(found["rad"]) == pytest.approx(5)
+    widths = boundcalc.width(boundcalc.problem(hull=np.array([[3.0, 2]]), spectrum="1: 1; 1: 4"))
+    assert float(widths["width"]) == pytest.approx(5 * math.sqrt(2 / math.pi))
+    assert float(widths["rad"]) == pytest.approx(5)
 
 
 def test_a_hull_on_a_split_dense_covariance():
@@ -46,9 +46,9 @@ def test_a_hull_on_a_split_dense_covariance():
     values, vectors = np.linalg.eigh(root @ root.T)
     images = points @ (vectors[:, :-1] * values[:-1] ** 0.5 @ vectors[:, :-1].T)
     expected = abs(rng.standard_normal((400_000, 5)) @ images.T).max(axis=1).mean()
-    found = boundcalc.width(boundcalc.problem(hull=points, covariance=root @ root.T, split=1))
-    assert found["width"].low < expected < found["width"].high
-    assert float(found["rad"]) == pytest.approx(np.linalg.norm(images, axis=1).max())
+    widths = boundcalc.width(boundcalc.problem(hull=points, covariance=root @ root.T, split=1))
+    assert widths["width"].low < expected < widths["width"].high
+    assert float(widths["rad"]) == pytest.approx(np.linalg.norm(images, axis=1).max())
 
 
 def test_a_hull_from_a_file_has_B_1_and_says_what_it_is(cli, tmp_path):

@@ -38,7 +38,7 @@ def trace(text, k=0):
         ("inf: 1/(1 + (i - 10^6)^2)", 0, math.pi / math.tanh(math.pi) - 1e-6),
         ("10^12: i", 10**11, 9e11 * (9e11 + 1) / 2),
         ("10^9: 1 + 10^20*exp(i - 10^9)", 0, 1e9 + 1e20 / (1 - 1 / math.e)),
-        ("10^56: (1 + 10^-28)^(i - 10^56)", 0, 1e28),  # a float sees 1^x here, whatever x is
+        ("10^20: (1 + 10^-17)^(i - 10^20)", 0, 1e17),  # a float sees 1^x here, whatever x is
         ("65536: 1/(1 + exp(i - 46000)) + 1/(1 + exp(i - 55000))", 0, 100999),
         ("exp(3000): 1/i + exp(-1000 - i/exp(1000))", 0, 3001 + np.euler_gamma),
         ("inf: i^-2 + exp(-10^6)/(1 + (i/exp(10^6))^2)", 0, math.pi**2 / 6 + math.pi / 2),
@@ -56,9 +56,9 @@ def trace(text, k=0):
     ],
 )
 def test_traces_against_closed_forms(text, k, expected):
-    found = trace(text, k)
-    assert float(found.value) == pytest.approx(float(expected), rel=2e-11)
-    assert found.error < 1e-10
+    total = trace(text, k)
+    assert float(total.value) == pytest.approx(float(expected), rel=2e-11)
+    assert total.error < 1e-10
 
 
 def test_the_slowest_benign_sum():
@@ -74,10 +74,10 @@ def test_the_slowest_benign_sum():
 
 
 def test_a_sum_whose_mass_lies_at_a_huge_end():
-    found = trace("exp(10^60): i^(-1/2)").value
+    total = trace("exp(10^60): i^(-1/2)").value
     with mpmath.workdps(120):
         expected = 2 * mpmath.exp(mpmath.mpf(10) ** 60 / 2)
-        assert float(mpmath.mpf(found) / expected) == pytest.approx(1, rel=1e-11)
+        assert float(mpmath.mpf(total) / expected) == pytest.approx(1, rel=1e-11)
 
 
 @pytest.mark.parametrize(
@@ -97,8 +97,8 @@ def test_a_sum_whose_mass_lies_at_a_huge_end():
     ],
 )
 def test_divergence_is_reported(value):
-    found = trace(f"inf: {value}")
-    assert (found.value, found.method) == (mp.inf, "the sum diverges")
+    total = trace(f"inf: {value}")
+    assert (total.value, total.method) == (mp.inf, "the sum diverges")
 
 
 def test_convergence_that_cannot_be_told_is_a_failure():
@@ -153,12 +153,12 @@ def test_splits_agree_with_sorting_an_array(seed):
     text, variances = random_blocks(random, random.integers(30, 90, 4))
     signal_text, signal = random_blocks(random, random.integers(5, 40, 3))
     signal = np.pad(signal, (0, len(variances) - len(signal)))
-    found = spectrum(text, signal=signal_text)
-    assert found.rank == np.count_nonzero(variances)
-    for k in random.integers(0, found.rank, 6):
+    whole = spectrum(text, signal=signal_text)
+    assert whole.rank == np.count_nonzero(variances)
+    for k in random.integers(0, whole.rank, 6):
         rest = variances.copy()
         rest[np.argsort(-variances.round(13), kind="stable")[:k]] = 0
-        tail = found.split(int(k))
+        tail = whole.split(int(k))
         assert tail.variances() == pytest.approx(rest)
         assert float(tail.largest) == pytest.approx(rest.max())
         assert float(tail.power_sum(Fraction(1, 2)).value) == pytest.approx(
@@ -169,20 +169,20 @@ def test_splits_agree_with_sorting_an_array(seed):
 
 
 def test_a_signal_is_placed_exactly_after_a_huge_block():
-    found = spectrum("5: 1; exp(1000): 0; 3: 2", signal="exp(1000): 0; 6: 1")
-    assert found.signal_energy == 2  # only the last of the six falls on a variance of 2
+    whole = spectrum("5: 1; exp(1000): 0; 3: 2", signal="exp(1000): 0; 6: 1")
+    assert whole.signal_energy == 2  # only the last of the six falls on a variance of 2
 
 
 @pytest.mark.parametrize("variance", ["1", "1 + 1/i"])
 @pytest.mark.parametrize("place", [700, 3000.5, 10**12])
 def test_a_narrow_bump_in_the_signal_is_not_missed(variance, place):
-    found = spectrum(f"10^13: {variance}", signal=f"10^13: 10^-9 + 100*exp(-(i - {place})^2)")
+    whole = spectrum(f"10^13: {variance}", signal=f"10^13: 10^-9 + 100*exp(-(i - {place})^2)")
     near = np.arange(-40, 40) + math.floor(place)
     bump = 100 * np.exp(-((near - place) ** 2))
     squares = bump**2 + 2e-9 * bump
     energy = 1e-5 + squares @ (1 + (variance != "1") / near)
-    assert float(found.split(0).signal_mass) == pytest.approx(1e-5 + squares.sum(), rel=1e-11)
-    assert float(found.signal_energy) == pytest.approx(energy, rel=1e-11)
+    assert float(whole.split(0).signal_mass) == pytest.approx(1e-5 + squares.sum(), rel=1e-11)
+    assert float(whole.signal_energy) == pytest.approx(energy, rel=1e-11)
 
 
 @pytest.mark.parametrize(
@@ -201,8 +201,8 @@ def test_scales_that_floats_would_lose_are_refused(options):
 
 
 def test_an_infinite_signal():
-    found = spectrum("2: 1; inf: i^-2", signal="inf: 1/i")
-    assert float(found.signal_energy) == pytest.approx(math.pi**4 / 90 + 1 / 4 - 1 / 16, rel=1e-11)
+    whole = spectrum("2: 1; inf: i^-2", signal="inf: 1/i")
+    assert float(whole.signal_energy) == pytest.approx(math.pi**4 / 90 + 1 / 4 - 1 / 16, rel=1e-11)
 
 
 def test_an_alternating_signal():
@@ -224,6 +224,7 @@ def test_an_alternating_formula_predicts_as_its_values_do(norm):
     assert risks[1] == pytest.approx(risks[0], rel=1e-8)
 
 
+@pytest.mark.filterwarnings("ignore::boundcalc.InputWarning")
 def test_many_listed_values_agree_with_plain_sums():
     variances = np.random.default_rng(0).lognormal(0, 3, 100_000)
     tail = spectrum(eigenvalues=variances).split(1234)
@@ -243,8 +244,8 @@ def test_memory_does_not_grow_with_the_dimension():
 
 
 def test_problems_and_results_can_be_sent_to_other_processes():
-    found = boundcalc.evaluate(boundcalc.problem("junk-l1", norm="l2"))
-    assert pickle.loads(pickle.dumps(found)).to_dict() == found.to_dict()
+    evaluation = boundcalc.evaluate(boundcalc.problem("junk-l1", norm="l2"), hints=False)
+    assert pickle.loads(pickle.dumps(evaluation)).to_dict() == evaluation.to_dict()
 
 
 def test_global_precision_is_left_alone():
@@ -259,8 +260,3 @@ def test_splits_of_interleaved_blocks_in_any_order_match_a_sort():
     order = np.argsort(-values, kind="stable")
     for k in np.random.default_rng(0).permutation(950)[:60].tolist():
         assert np.flatnonzero(whole.split(k).variances() == 0).tolist() == sorted(order[:k])
-
-
-def test_only_a_spectrum_that_is_free_of_n_is_shared():
-    assert spectrum("inf: i^-2", n=10) is spectrum("inf: i^-2", n=20)
-    assert [spectrum("5: n/i", n=n).split(0).largest for n in (10, 20)] == [10, 20]

@@ -31,10 +31,10 @@ def log_mass_beyond(degrees, point, side):
 @pytest.mark.parametrize("log_level", [math.log(0.2), math.log(1e-6), -690.0, -5000.0])
 def test_chi_square_is_safe_and_tight(degrees, log_level, side):
     # scipy's lower quantile at 1e10 degrees and 1e-6 has 3.3 times that mass below it.
-    found = chi_square(degrees, log_level, side)
-    mass = log_mass_beyond(degrees, found.value, side)
+    bound = chi_square(degrees, log_level, side)
+    mass = log_mass_beyond(degrees, bound.value, side)
     assert mass <= log_level + 1e-9
-    assert mass >= log_level - (10 if "Chernoff" in found.method else 1e-4)
+    assert mass >= log_level - (10 if "Chernoff" in bound.method else 1e-4)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(2, 2), (10, 2), (50, 7), (30, 25)])

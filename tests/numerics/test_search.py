@@ -24,5 +24,5 @@ def test_minima():
     assert minimize_scalar(lambda x: math.exp(x) - 2 * x, [-3, 0, 4], 1e-7) == pytest.approx(
         math.log(2), 1e-5
     )
-    found = least_near(lambda x, y: 1 + (x - 2) ** 2 + 9 * (x + y) ** 2, (0, 0), 0.3, 1e-12)
-    assert found == pytest.approx([2, -2], abs=1e-4)
+    best = least_near(lambda x, y: 1 + (x - 2) ** 2 + 9 * (x + y) ** 2, (0, 0), 0.3, 1e-12)
+    assert best == pytest.approx([2, -2], abs=1e-4)

@@ -1,6 +1,6 @@
 """Geometry from seeded draws of H, with every estimate at a stated confidence.
 
-docs/norms-and-sets.md says why each is safe.
+docs/numerics.md says why each is safe.
 """
 
 import math
@@ -52,7 +52,7 @@ def tail_masses(count: int, log_failure: float) -> tuple[np.ndarray, Floats]:
 class SampledGeometry(Geometry):
     """A body known through sup |⟨w, u⟩|, which is `radius`-Lipschitz in H at u = Σ₂^½H."""
 
-    cost = 100  # of a draw, in Gaussian numbers, when that is more than the dimension
+    cost = 100  # a draw costs as much as this many Gaussian numbers, or the dimension if more
 
     def __init__(self, tail: Tail, sampling: Sampling) -> None:
         super().__init__(tail, sampling)
@@ -65,7 +65,7 @@ class SampledGeometry(Geometry):
 
     @cached_property
     def count(self) -> int:
-        """The final draws: a fifth of the budget, or up to all of it if that would be few."""
+        """How many final draws: a fifth of the budget's worth, or more if that would be few."""
         budget, size = self.sampling.budget, self.factor.columns
         if budget < _LEAST_DRAWS * size:
             raise OverBudget(_LEAST_DRAWS * size, budget)
@@ -98,7 +98,7 @@ class SampledGeometry(Geometry):
         spread = deviation(self._log_failure - math.log(2)) / math.sqrt(self.count)
         return self._mean(self.draws[0], spread * float(self.radius.value))
 
-    def beyond(self, row: int, side: int) -> tuple[Floats, Floats]:
+    def order_statistics(self, row: int, side: int) -> tuple[Floats, Floats]:
         """Points, and bounds on the probability beyond each. A pilot forecasts the points that
         the final draws will give, from a normal law."""
         ranks, masses = tail_masses(self.count, self._log_failure)
@@ -109,7 +109,7 @@ class SampledGeometry(Geometry):
         return values[-ranks if side == UPPER else ranks - 1], masses
 
     def quantile(self, log_level: float, side: int) -> Measured:
-        points, masses = self.beyond(0, side)
+        points, masses = self.order_statistics(0, side)
         # By Gaussian isoperimetry, a step of s radii moves the normal score by at least s.
         steps = np.maximum(normal_upper(log_level) + special.ndtri(masses), 0)
         radius = float(self.radius.value)
@@ -134,20 +134,20 @@ class SampledBall(SampledGeometry):
         margin = math.sqrt(2 * odds * values.var(ddof=1) / self.count)
         return self._mean(values, margin + 7 * radius * odds / (3 * self.count - 3), radius)
 
-    def _ordered(self, row: int, log_level: float) -> Measured | None:
+    def _upper_quantile(self, row: int, log_level: float) -> Measured | None:
         """An upper quantile for b or ρ, which share the level. None if the draws are too few."""
         log_level -= 0 if self.factor.is_full else math.log(2)
-        points, masses = self.beyond(row, UPPER)
+        points, masses = self.order_statistics(row, UPPER)
         safe = points[np.log(masses) <= log_level]
         method = f"order statistic of {self.count} seeded draws"
         return measured(safe.min() * (1 + 1e-12), method) if len(safe) else None
 
     def subgradient_bound(self, log_level: float) -> Measured:
         radius = super().subgradient_bound(log_level)
-        return tighter(UPPER, radius, self._ordered(1, log_level) or radius)
+        return tighter(UPPER, radius, self._upper_quantile(1, log_level) or radius)
 
     def projection_bound(self, log_level: float) -> Measured:
         if self.factor.is_full:
             return super().projection_bound(log_level)
-        bound = self._ordered(2, log_level) or self.sure_projection_bound
+        bound = self._upper_quantile(2, log_level) or self.sure_projection_bound
         return tighter(LOWER, bound, Measured(mp.one, bound.method))

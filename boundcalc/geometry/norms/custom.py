@@ -41,12 +41,12 @@ def _starts(factor: CovarianceFactor) -> list[Floats]:
     return [unit_vector(factor.columns, factor.variances.argmax()), *others]
 
 
-class _Oracles:
+class _UserFunctions:
     """Calls a user's functions, on copies, and refuses what no norm or set could give."""
 
-    def __init__(self, name: str, radius: Radius, **functions: object) -> None:
+    def __init__(self, name: str, radius: Radius, **by_role: object) -> None:
         self.name, self._radius = name, radius
-        for role, function in functions.items():
+        for role, function in by_role.items():
             if not callable(function):
                 raise self.fault(f"{role} must be a function of one vector")
         if not callable(radius) and not (
@@ -104,10 +104,34 @@ class _Oracles:
 
 
 class CustomNorm(Norm):
-    """A norm from its `dual` norm, a `subgradient` of that, and a bound on its `radius`.
+    """Your own norm, from its dual norm. Pass it to `problem` as `norm=`.
 
-    `radius` is either a number, at least ‖w‖₂ for every w in the unit ball, or a function that
-    bounds ‖w‖_Σ₂ there, given the matrix Σ₂. The `norm` itself is optional, and tightens ε₂.
+    Its geometry is estimated from seeded draws, whose chance of failing is part of δ. The functions
+    are checked against each other, and an `InputError` says which check failed.
+
+    Parameters
+    ----------
+    name : str
+        The name in tables and messages.
+    dual : callable
+        The dual norm of a vector u.
+    subgradient : callable
+        For a vector u, any v in the unit ball with ⟨v, u⟩ = dual(u).
+    radius : float or callable
+        A bound on ‖w‖₂ over the unit ball, or a function of the matrix Σ₂ that bounds ‖w‖_Σ₂
+        there. A radius that is too small gives wrong guarantees, and is not always detected.
+    norm : callable, optional
+        The norm itself. It makes ‖w*‖ exact, and ε₂ much tighter on a dense Σ.
+
+    Examples
+    --------
+    >>> import boundcalc, numpy as np
+    >>> euclidean = boundcalc.CustomNorm(
+    ...     "mine", dual=np.linalg.norm, subgradient=lambda u: u / np.linalg.norm(u), radius=1
+    ... )
+    >>> width = boundcalc.width(boundcalc.problem(norm=euclidean, d=2), budget=2000)["width"]
+    >>> bool(width.low < np.sqrt(np.pi / 2) < width.high)
+    True
     """
 
     def __init__(
@@ -121,19 +145,21 @@ class CustomNorm(Norm):
     ) -> None:
         self.name, self.dual, self.subgradient, self.norm = name, dual, subgradient, norm
         optional = {} if norm is None else {"norm": norm}
-        self.oracles = _Oracles(name, radius, dual=dual, subgradient=subgradient, **optional)
+        self.functions = _UserFunctions(
+            name, radius, dual=dual, subgradient=subgradient, **optional
+        )
         self._gauges: dict[int, Gauge] = {}
 
     def attain(self, u: Floats) -> Floats:
         """The subgradient at u, checked against the dual norm."""
-        value = self.oracles.number("dual", self.dual, u)
+        value = self.functions.number("dual", self.dual, u)
         if value <= 0:
-            raise self.oracles.fault(f"dual is not a norm: it gave {value:.6g} at some u ≠ 0")
+            raise self.functions.fault(f"dual is not a norm: it gave {value:.6g} at some u ≠ 0")
         point = np.array(self.subgradient(u.copy()), dtype=float)
         if point.shape != u.shape:
-            raise self.oracles.fault(f"subgradient must give shape {u.shape}, not {point.shape}")
+            raise self.functions.fault(f"subgradient must give shape {u.shape}, not {point.shape}")
         if not abs((product := float(point @ u)) - value) <= _TOLERANCE * value:
-            raise self.oracles.fault(
+            raise self.functions.fault(
                 f"⟨subgradient(u), u⟩ must be dual(u) = {value:.6g}, and it is {product:.6g}"
             )
         return point * (value / product)
@@ -148,10 +174,10 @@ class CustomNorm(Norm):
         signal = spectrum.signal()
         if self.norm is None:
             return self.gauge(len(signal)).tight(signal)
-        return measured(self.oracles.number("norm", self.norm, signal), "the given norm")
+        return measured(self.functions.number("norm", self.norm, signal), "the given norm")
 
     def features(self, spectrum: Spectrum) -> frozenset[Feature]:
-        return super().features(spectrum) | self.oracles.features(spectrum)
+        return super().features(spectrum) | self.functions.features(spectrum)
 
 
 class _CustomBall(SampledBall):
@@ -159,35 +185,35 @@ class _CustomBall(SampledBall):
 
     def __init__(self, tail: Tail, sampling: Sampling, body: CustomNorm) -> None:
         super().__init__(tail, sampling)
-        self.body, self.oracles = body, body.oracles
+        self.body, self.functions = body, body.functions
 
     @cached_property
     def radius(self) -> Measured:
         factor = self.factor
-        radius = self.oracles.radius(factor)
+        radius = self.functions.radius(factor)
         # Each step of this ascent lengthens ‖v‖_Σ₂, so it exposes most radii that are too small.
         for g in [] if self.sampling.pilot else _starts(factor):
             for _ in range(20):
                 g = factor.transposed(self.body.attain(factor.apply(g / np.linalg.norm(g))))
-            self.oracles.check_radius(radius, float(np.linalg.norm(g)))
+            self.functions.check_radius(radius, float(np.linalg.norm(g)))
         return radius
 
     def _check(self, vectors: Floats, points: Floats, duals: Floats) -> None:
-        body, oracles = self.body, self.oracles
-        oracles.check_shape("dual", body.dual, vectors)
-        if _differ(mirrored := oracles.number("dual", body.dual, -vectors[0]), duals[0]):
-            raise oracles.fault(f"dual(−u) must be dual(u) = {duals[0]:.6g}, not {mirrored:.6g}")
+        body, functions = self.body, self.functions
+        functions.check_shape("dual", body.dual, vectors)
+        if _differ(mirrored := functions.number("dual", body.dual, -vectors[0]), duals[0]):
+            raise functions.fault(f"dual(−u) must be dual(u) = {duals[0]:.6g}, not {mirrored:.6g}")
         if (abs(points @ vectors.T) > duals * (1 + _TOLERANCE)).any():
-            raise oracles.fault("subgradient left the unit ball: ⟨subgradient(u), u'⟩ > dual(u')")
-        if body.norm and _differ(length := oracles.number("norm", body.norm, points[0]), 1):
-            raise oracles.fault(f"norm(subgradient(u)) must be 1, and it is {length:.6g}")
+            raise functions.fault("subgradient left the unit ball: ⟨subgradient(u), u'⟩ > dual(u')")
+        if body.norm and _differ(length := functions.number("norm", body.norm, points[0]), 1):
+            raise functions.fault(f"norm(subgradient(u)) must be 1, and it is {length:.6g}")
 
     def _projected_norms(self, points: Floats, axes: Floats) -> Floats:
         if self.factor.is_full:
             return np.ones(len(points))
         inside = self.factor.projected(axes)
         if self.body.norm:
-            return np.array([self.oracles.number("norm", self.body.norm, w) for w in inside])
+            return np.array([self.functions.number("norm", self.body.norm, w) for w in inside])
         gauge = self.body.gauge(self.factor.dimension)
         return np.minimum(gauge.rough(inside), 1 + gauge.rough(points - inside))
 
@@ -196,7 +222,7 @@ class _CustomBall(SampledBall):
         duals, axes = np.einsum("ij,ij->i", points, vectors), self.factor.to_axes(points)
         self._check(*(array[:_CROSS_CHECKED] for array in (vectors, points, duals)))
         seminorms = self.factor.seminorms(axes)
-        self.oracles.check_radius(self.radius, float(seminorms.max()))
+        self.functions.check_radius(self.radius, float(seminorms.max()))
         return np.array([duals, seminorms, self._projected_norms(points, axes)])
 
     @cached_property
@@ -207,27 +233,50 @@ class _CustomBall(SampledBall):
         by_others = factor.columns == factor.dimension < 2 * self.tail.rank
         places = np.flatnonzero(taken if by_others else ~taken)
         axes = (factor.from_axes(unit_vector(factor.columns, place)) for place in places)
-        return measured(by_others + sum(map(self._reach, axes)), "a sum over eigenvectors")
+        return measured(
+            by_others + sum(map(self._projection_norm, axes)), "a sum over eigenvectors"
+        )
 
-    def _reach(self, axis: Floats) -> float:
-        body, number = self.body, self.oracles.number
+    def _projection_norm(self, axis: Floats) -> float:
+        """Bounds the operator norm of the projection on a unit vector."""
+        body, number = self.body, self.functions.number
         length = number("norm", body.norm, axis) if body.norm else body.gauge(len(axis)).rough(axis)
         return number("dual", body.dual, axis) * float(length)
 
 
 class CustomSet(Body):
-    """A compact set K from its `support` function, u ↦ sup ⟨w, u⟩ over K, and a `radius` as for
-    `CustomNorm`. K need not be convex or symmetric."""
+    """Your own compact set K, from its support function. Pass it to `problem` as `norm=`.
+
+    K need not be convex or symmetric. Only the uniform bounds over B·K apply to it, and they are no
+    guarantee on an estimator, since B·K may hold no interpolator.
+
+    Parameters
+    ----------
+    name : str
+        The name in tables and messages.
+    support : callable
+        For a vector u, the supremum of ⟨w, u⟩ over K.
+    radius : float or callable
+        A bound on ‖w‖₂ over K, or a function of the matrix Σ₂ that bounds ‖w‖_Σ₂ there.
+
+    Examples
+    --------
+    >>> import boundcalc, numpy as np
+    >>> simplex = boundcalc.CustomSet("mine", support=np.max, radius=1)
+    >>> width = boundcalc.width(boundcalc.problem(norm=simplex, d=2), budget=2000)["width"]
+    >>> bool(width.low < 2 / np.sqrt(np.pi) < width.high)
+    True
+    """
 
     def __init__(self, name: str, *, support: Function, radius: Radius) -> None:
         self.name, self.support = name, support
-        self.oracles = _Oracles(name, radius, support=support)
+        self.functions = _UserFunctions(name, radius, support=support)
 
     def geometry(self, tail: Tail, sampling: Sampling) -> Geometry:
         return _CustomSetGeometry(tail, sampling, self)
 
     def features(self, spectrum: Spectrum) -> frozenset[Feature]:
-        return self.oracles.features(spectrum)
+        return self.functions.features(spectrum)
 
 
 class _CustomSetGeometry(SampledGeometry):
@@ -235,12 +284,12 @@ class _CustomSetGeometry(SampledGeometry):
 
     def __init__(self, tail: Tail, sampling: Sampling, body: CustomSet) -> None:
         super().__init__(tail, sampling)
-        self.support, self.oracles = body.support, body.oracles
+        self.support, self.functions = body.support, body.functions
 
     def _absolute(self, u: Floats) -> float:
-        ahead, behind = (self.oracles.number("support", self.support, x) for x in (u, -u))
+        ahead, behind = (self.functions.number("support", self.support, x) for x in (u, -u))
         if ahead + behind < -_TOLERANCE * abs(ahead):
-            raise self.oracles.fault("support(u) + support(−u) is negative, which no set gives")
+            raise self.functions.fault("support(u) + support(−u) is negative, which no set gives")
         return max(ahead, behind)
 
     def _slope(self, g: Floats) -> Floats:
@@ -253,7 +302,7 @@ class _CustomSetGeometry(SampledGeometry):
     @cached_property
     def radius(self) -> Measured:
         factor = self.factor
-        radius = self.oracles.radius(factor)
+        radius = self.functions.radius(factor)
         if self.sampling.pilot:
             return radius
         # At any unit vector g, sup |⟨w, Fg⟩| is at most the radius.
@@ -264,9 +313,9 @@ class _CustomSetGeometry(SampledGeometry):
                 if not g.any():
                     break
                 g = g / np.linalg.norm(g)
-                self.oracles.check_radius(radius, self._absolute(factor.apply(g)))
+                self.functions.check_radius(radius, self._absolute(factor.apply(g)))
         return radius
 
     def observe(self, vectors: Floats) -> Floats:
-        self.oracles.check_shape("support", self.support, vectors)
+        self.functions.check_shape("support", self.support, vectors)
         return np.array([[self._absolute(u) for u in vectors]])

@@ -15,7 +15,7 @@ from boundcalc.numerics.numbers import Floats
 
 _MOST_PRODUCTS = 4e11  # for a bound that needs every entry of a d×d matrix
 _PILOT_ROWS = 64
-_SPIKES = 64
+_SPIKES = 64  # largest eigenvalues that the bound on the radius treats one by one
 _ROUNDING = 1 + 1e-12
 
 
@@ -35,6 +35,8 @@ def lp_norms(rows: Floats, p: float) -> Floats:
 
 
 class DenseLp(SampledBall):
+    """docs/numerics.md derives its bounds on the radius and on ‖Pv‖."""
+
     factor: DenseFactor
 
     def __init__(self, tail: Tail, sampling: Sampling, p: float) -> None:
@@ -54,19 +56,16 @@ class DenseLp(SampledBall):
         directions = np.copysign(powers, vectors) / total[:, None] ** (1 / self.p)
         return top[:, 0] * total ** (1 / self.q), directions
 
-    def _projected_norms(self, axes: Floats) -> Floats:
-        if self.factor.is_full:
-            return np.ones(len(axes))
-        return lp_norms(self.factor.projected(axes), self.p)
-
     def observe(self, vectors: Floats) -> Floats:
+        factor = self.factor
         duals, directions = self._subgradients(vectors)
-        axes = self.factor.to_axes(directions)
-        return np.array([duals, self.factor.seminorms(axes), self._projected_norms(axes)])
+        axes = factor.to_axes(directions)
+        lengths = np.ones(len(axes)) if factor.is_full else lp_norms(factor.projected(axes), self.p)
+        return np.array([duals, factor.seminorms(axes), lengths])
 
     def _absolute_row_sums(self, weights: Floats) -> Floats | None:
         """Of the matrix with Σ's eigenvectors and these eigenvalues, unless that is too costly.
-        A pilot takes a few rows for all."""
+        In a pilot, a few random rows stand for all."""
         factor, size = self.factor, self.factor.dimension
         if size**2 * factor.columns > _MOST_PRODUCTS or size > 50_000:
             return None
@@ -112,19 +111,8 @@ class DenseLp(SampledBall):
 
 
 class DenseL1(DenseLp):
-    """v* is a coordinate vector, so little needs computing for each draw."""
-
     def __init__(self, tail: Tail, sampling: Sampling) -> None:
         super().__init__(tail, sampling, 1)
-        self._lengths = np.full(self.factor.dimension, np.nan)  # ‖Pv*‖, for winners seen so far
-
-    def observe(self, vectors: Floats) -> Floats:
-        factor, sizes = self.factor, abs(vectors)
-        winners = sizes.argmax(axis=1)
-        new = np.unique(winners[np.isnan(self._lengths[winners])])
-        self._lengths[new] = self._projected_norms(factor.unit_axes(new))
-        deviations = np.sqrt(factor.diagonal[winners])
-        return np.array([sizes.max(axis=1), deviations, self._lengths[winners]])
 
     @cached_property
     def radius(self) -> Measured:

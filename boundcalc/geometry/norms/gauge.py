@@ -27,12 +27,9 @@ class Gauge:
     def __init__(self, attain: Callable[[Floats], Floats], dimension: int) -> None:
         self.attain, self.dimension = attain, dimension
 
-    def _along(self, u: Floats) -> Floats:
-        """Also such a point. Where there are many, the mean cancels an arbitrary choice."""
+    def _subgradient(self, u: Floats) -> Floats:
+        """A subgradient at u. Where there are many, the mean of two cancels an arbitrary choice."""
         return (self.attain(u) - self.attain(-u)) / 2
-
-    def _axis(self, place: int) -> Floats:
-        return self._along(unit_vector(self.dimension, place))
 
     @cached_property
     def _axis_norms(self) -> Floats | None:
@@ -41,7 +38,7 @@ class Gauge:
             raise ComputationError(f"above {_MOST_AXES} coordinates, {_ADVICE}")
         norms = np.empty(self.dimension)
         for place in range(self.dimension):
-            point = self._axis(place)
+            point = self._subgradient(unit_vector(self.dimension, place))
             if np.count_nonzero(point) != 1:
                 return None
             norms[place] = 1 / abs(point[place])
@@ -49,26 +46,26 @@ class Gauge:
 
     @cached_property
     def _inverse(self) -> Floats:
-        """Of a basis of subgradients. Each is taken orthogonally to those before it."""
+        """The inverse of a basis of subgradients, each at a u orthogonal to those before it."""
         size = self.dimension
         if size > _MOST_DENSE:
             raise ComputationError(f"above {_MOST_DENSE} coordinates, {_ADVICE}")
-        points, frame = np.zeros((size, size)), np.zeros((size, size))
+        points, orthonormal = np.zeros((size, size)), np.zeros((size, size))
         room = np.ones(size)  # how much of each coordinate vector is still outside the span
         for row in range(size):
-            place, done = int(room.argmax()), frame[:row]
-            points[row] = rest = self._along(unit_vector(size, place) - done[:, place] @ done)
+            place, done = int(room.argmax()), orthonormal[:row]
+            points[row] = rest = self._subgradient(unit_vector(size, place) - done[:, place] @ done)
             for _ in range(2):
                 rest = rest - (done @ rest) @ done
-            frame[row] = rest / np.linalg.norm(rest)
-            room -= frame[row] ** 2
+            orthonormal[row] = rest / np.linalg.norm(rest)
+            room -= orthonormal[row] ** 2
         inverse = np.linalg.inv(points)
         if not abs(inverse @ points - np.eye(size)).sum(axis=1).max() < _GAP:
             raise ComputationError(f"the subgradients are too nearly dependent: {_ADVICE}")
         return np.asarray(inverse, dtype=float)
 
     def rough(self, rows: Floats) -> Floats:
-        """By the coefficients in one basis."""
+        """Upper bounds on the rows' norms, from their coefficients in one basis of subgradients."""
         if self._axis_norms is not None:
             return abs(rows) @ self._axis_norms
         return abs(rows @ self._inverse).sum(axis=-1) * (1 + 10 * _GAP)
@@ -83,13 +80,13 @@ class Gauge:
         ½ dual(u)² − ⟨w, u⟩ is where dual(u) times the subgradient is w."""
         from scipy.optimize import minimize  # slow to import, and few problems come here
 
-        low, high, scale = 0.0, np.inf, float(self._along(w) @ w)
+        low, high, scale = 0.0, np.inf, float(self._subgradient(w) @ w)
 
         def objective(u: Floats) -> tuple[float, Floats]:
             nonlocal low, high
             if not u.any():
                 return 0, -w
-            point = self._along(u)
+            point = self._subgradient(u)
             dual, along = float(point @ u), float(w @ u)
             size = dual / scale**2
             low, high = max(low, along / dual), min(high, self._upper(w, size, size * point))
@@ -108,7 +105,7 @@ class Gauge:
         for _ in range(_ROUNDS):
             if high <= low * (1 + _CLOSE):
                 break
-            point = self._along(rest)
+            point = self._subgradient(rest)
             low = max(low, float(w @ rest / (point @ rest)))
             points = np.vstack([points, point])
             # The least-norm point of a hull is a non-negative least-squares problem.
@@ -122,11 +119,11 @@ class Gauge:
         return low, high
 
     def tight(self, w: Floats) -> Measured:
-        """Its error is how far above ‖w‖ the bound may be."""
+        """An upper bound on ‖w‖, from a search. Its error is how far above ‖w‖ it may be."""
         if not (length := float(np.linalg.norm(w))):
             return measured(0, "exact")
         w = w / length
-        point = self._along(w)
+        point = self._subgradient(w)
         low = 1 / float(point @ w)
         high = self._upper(w, low, low * point)
         if high > low * (1 + _CLOSE):

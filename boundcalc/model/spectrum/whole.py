@@ -1,6 +1,6 @@
 """Σ and w* together, and the splits of Σ."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -10,24 +10,20 @@ from boundcalc.model.spectrum.profiles import (
     Blocks,
     Constant,
     Listed,
-    Profile,
     Stretch,
-    Varying,
     aligned,
     as_array,
     check_fits_arrays,
     listed_blocks,
 )
 from boundcalc.model.spectrum.tail import Tail
-from boundcalc.numerics.numbers import Count, Floats, Real, as_count, mp
-
-_MOST_KEPT = 2000  # splits of a shared spectrum
+from boundcalc.numerics.numbers import Floats, Real, as_count, mp
 
 
 class Spectrum(OrderedVariances):
     """The eigenvalues of a diagonal Σ, with the signal w*."""
 
-    is_shared = False  # among problems that differ in something else, such as n
+    is_shared = False
 
     def __init__(self, variances: Blocks, signal: Blocks) -> None:
         self.signal_blocks = signal
@@ -62,7 +58,10 @@ class Spectrum(OrderedVariances):
 
 
 class DenseSpectrum(Spectrum):
-    """`basis` has an eigenvector in each column, and a last stretch stands for the null space."""
+    """A Σ that is not diagonal, in the basis of its eigenvectors.
+
+    One last coordinate of variance 0 carries all the signal that lies in Σ's null space.
+    """
 
     basis: Floats
 
@@ -85,27 +84,7 @@ class DenseSpectrum(Spectrum):
         return aligned(variances, blocks)
 
 
-@lru_cache(maxsize=16)
-def _shared_spectrum(
-    variances: tuple[tuple[Count, Profile], ...], *signal: tuple[Count, Profile]
-) -> Spectrum:
-    spectrum = Spectrum(list(variances), list(signal))
-    spectrum.is_shared = True
-    return spectrum
-
-
-def spectrum_of(variances: Blocks, signal: Blocks) -> Spectrum:
-    """Cached with all its sums unless it holds arrays, because a sweep over n often reuses it."""
-    if any(isinstance(profile, Listed) for _, profile in variances + signal):
-        return Spectrum(variances, signal)
-    spectrum = _shared_spectrum(tuple(variances), *signal)
-    if len(spectrum._tails) > _MOST_KEPT:
-        _shared_spectrum.cache_clear()
-    for stretch in spectrum.stretches:
-        for profile in (stretch.variance, stretch.signal):
-            if isinstance(profile, Varying):
-                profile.work.steps = 0  # the limit on work applies to each problem afresh
-    return spectrum
+spectrum_of = Spectrum
 
 
 def squares_of(signal: Blocks) -> Tail:

@@ -22,7 +22,7 @@ def tail(spectrum):
 
 
 def plain_psi(kind, scores, variances, q):
-    """ψ from the whole of H and the true variances, with the threshold found by search."""
+    """ψ from the whole of H and the true variances, with the threshold whole by search."""
     roots = np.sqrt(variances)
 
     def inverse_square(log_threshold):
@@ -79,8 +79,8 @@ def test_the_budget_that_is_named_is_enough():
     with pytest.raises(OverBudget) as refusal:
         sampled_quantile(*arguments, Sampling(budget=1000))
     needed = float(str(refusal.value).split("--budget ")[1].split(",")[0])
-    found = sampled_quantile(*arguments, Sampling(budget=int(needed)))
-    assert found == sampled_quantile(*arguments, Sampling(budget=10**9))
+    bound = sampled_quantile(*arguments, Sampling(budget=int(needed)))
+    assert bound == sampled_quantile(*arguments, Sampling(budget=10**9))
 
 
 def test_no_budget_is_suggested_for_draws_that_would_not_fit_in_memory():

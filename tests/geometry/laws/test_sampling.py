@@ -42,7 +42,7 @@ def correlated_pair():
 @pytest.mark.parametrize("failure", [0.9, 0.05])
 def test_the_width_interval_covers_at_its_stated_rate(correlated_pair, failure):
     stated, exact = correlated_pair
-    widths = [found.width for found in repeated(stated, failure=failure, draws=200)]
+    widths = [ball.width for ball in repeated(stated, failure=failure, draws=200)]
     assert sum(not w.low <= exact <= w.high for w in widths) <= allowed(failure / 6)
     # The check can fail: an interval a quarter as wide misses far too often.
     narrow = sum(abs(w.value - exact) > (w.high - w.low) / 8 for w in widths)
@@ -51,19 +51,19 @@ def test_the_width_interval_covers_at_its_stated_rate(correlated_pair, failure):
 
 def test_the_printed_interval_covers_a_cross_polytope_given_as_a_hull():
     exact = integrate.quad(lambda t: 1 - special.erf(t / math.sqrt(2)) ** 20, 0, 12)[0]
-    found = boundcalc.width(boundcalc.problem(hull=np.eye(20), d=20))
-    assert found["width"].low < exact < found["width"].high < exact + 0.04
-    assert found["r"].low < exact**2 < found["r"].high
-    assert found.sampling_failure == pytest.approx(0.0005)
+    widths = boundcalc.width(boundcalc.problem(hull=np.eye(20), d=20))
+    assert widths["width"].low < exact < widths["width"].high < exact + 0.04
+    assert widths["r"].low < exact**2 < widths["r"].high
+    assert widths.sampling_failure == pytest.approx(0.0005)
 
 
 def test_quantiles_hold_at_all_levels_at_once():
     # One point makes the supremum |N(0, 1)|, where isoperimetry has almost no slack.
     stated = boundcalc.problem(hull=np.array([[0.6, 0.8], [-0.6, -0.8]]), d=2)
     levels, misses, excess = np.array([0.3, 0.05, 1e-3, 1e-9]), 0, []
-    for found in repeated(stated, failure=0.6, draws=2000):
-        highs = np.array([float(found.quantile(math.log(x), UPPER)) for x in levels])
-        lows = np.array([float(found.quantile(math.log(x), LOWER)) for x in levels])
+    for ball in repeated(stated, failure=0.6, draws=2000):
+        highs = np.array([float(ball.quantile(math.log(x), UPPER)) for x in levels])
+        lows = np.array([float(ball.quantile(math.log(x), LOWER)) for x in levels])
         exact_highs = stats.halfnorm.isf(levels)
         misses += (highs < exact_highs).any() or (lows > stats.halfnorm.ppf(levels)).any()
         excess.append(highs - exact_highs)
@@ -82,10 +82,10 @@ def test_b_and_rho_together_fail_within_the_level():
     seminorm = np.linalg.norm(v @ rest * values[:-1] ** 0.5, axis=1)
     projected = np.linalg.norm(v @ rest @ rest.T, 3, axis=1)
     chances, mean_misses = [], 0
-    for found in repeated(stated, failure=0.3, draws=1000, k=1):
-        b, rho = found.subgradient_bound(math.log(0.1)), found.projection_bound(math.log(0.1))
+    for ball in repeated(stated, failure=0.3, draws=1000, k=1):
+        b, rho = ball.subgradient_bound(math.log(0.1)), ball.projection_bound(math.log(0.1))
         chances.append(np.mean((seminorm > float(b)) | (projected > float(rho))))
-        mean = found.subgradient_mean
+        mean = ball.subgradient_mean
         mean_misses += not mean.low <= seminorm.mean() <= mean.high
     assert np.sum(np.array(chances) > 0.1) <= allowed(0.1)
     assert np.mean(chances) > 0.02  # so they are order statistics, not the sure bounds
@@ -117,5 +117,5 @@ def test_the_budget_caps_the_draws(correlated_pair):
     assert stated.body.measure(tail_of(stated), Sampling(budget=1001)).draws.shape[1] == 500
     with pytest.raises(OverBudget, match="--budget"):
         boundcalc.width(stated, budget=20)
-    high_precision, narrow = (boundcalc.width(stated, budget=b)["width"] for b in (1e3, 1e7))
-    assert narrow.high - narrow.low < (high_precision.high - high_precision.low) / 5
+    wide, narrow = (boundcalc.width(stated, budget=b)["width"] for b in (1e3, 1e7))
+    assert narrow.high - narrow.low < (wide.high - wide.low) / 5

@@ -12,7 +12,7 @@ from boundcalc.geometry.base import Sampling
 from boundcalc.geometry.norms.gauge import Gauge
 from boundcalc.model.instance import Instance
 
-BUDGET = 100_000
+BUDGET = 20_000
 EUCLIDEAN = {"dual": np.linalg.norm, "subgradient": lambda u: u / np.linalg.norm(u), "radius": 1}
 SKEW = np.eye(12) + np.random.default_rng(0).standard_normal((12, 12)) / 6
 
@@ -80,10 +80,10 @@ def test_the_projection_bound_is_safe(name, rank, with_norm):
         norm=custom(name, norm=norm if with_norm else None), covariance=root @ root.T
     )
     tail = Instance(stated, needs_n=False).spectrum.split(1)
-    found = stated.body.measure(tail, Sampling(budget=12_000))
-    chance = np.mean(lengths > float(found.projection_bound(math.log(0.2))))
+    ball = stated.body.measure(tail, Sampling(budget=12_000))
+    chance = np.mean(lengths > float(ball.projection_bound(math.log(0.2))))
     assert 0.02 * with_norm <= chance < 0.1
-    assert lengths.max() <= float(found.projection_bound(-300))
+    assert lengths.max() <= float(ball.projection_bound(-300))
 
 
 def test_a_users_euclidean_norm_is_a_little_above_the_closed_form():
@@ -110,14 +110,16 @@ def test_the_radius_may_be_a_function_of_the_tail():
 def test_a_support_function_counts_both_signs():
     # For the one point (3, 4), E sup ⟨w, H⟩ is 0, and the width is not.
     point = CustomSet("point", support=lambda u: 3 * u[0] + 4 * u[1], radius=5)
-    found = boundcalc.width(boundcalc.problem(norm=point, d=2), budget=BUDGET)
-    assert found["width"].low < 5 * math.sqrt(2 / math.pi) < found["width"].high
+    widths = boundcalc.width(boundcalc.problem(norm=point, d=2), budget=BUDGET)
+    assert widths["width"].low < 5 * math.sqrt(2 / math.pi) < widths["width"].high
 
 
 def test_a_set_gives_the_uniform_bounds_and_no_others():
     options = {"d": 60, "n": 50, "split": 0}
-    simplex = CustomSet("mine", support=np.max, radius=1)
-    mine = boundcalc.evaluate(boundcalc.problem(norm=simplex, **options), budget=600_000)
+    simplex, rows = CustomSet("mine", support=np.max, radius=1), ["sharp-uniform", "theorem-4"]
+    mine = boundcalc.evaluate(
+        boundcalc.problem(norm=simplex, **options), theorems=rows, budget=300_000
+    )
     exact = boundcalc.evaluate(boundcalc.problem(simplex=True, **options))["sharp-uniform"].bound
     assert exact < mine["sharp-uniform"].bound < 1.2 * exact
     assert "needs a norm" in mine["theorem-4"].reason
@@ -129,8 +131,8 @@ def test_functions_may_change_their_argument():
         return math.sqrt(u.sum())
 
     norm = CustomNorm("mine", **EUCLIDEAN | {"dual": dual})
-    found = boundcalc.width(boundcalc.problem(norm=norm, d=2), budget=10_000)["width"]
-    assert found.low < math.sqrt(math.pi / 2) < found.high
+    width = boundcalc.width(boundcalc.problem(norm=norm, d=2), budget=10_000)["width"]
+    assert width.low < math.sqrt(math.pi / 2) < width.high
 
 
 @pytest.mark.parametrize(

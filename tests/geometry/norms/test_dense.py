@@ -49,26 +49,26 @@ def test_every_quantity_against_simulation(norm, p, rank, k):
     v = subgradients(u, p)
     dual, seminorm = (u * v).sum(axis=1), np.linalg.norm(v @ root, axis=1)
     projected = np.linalg.norm(v @ projection, p, axis=1)
-    found = geometry(norm, matrix, k)
+    ball = geometry(norm, matrix, k)
 
     noise = 4 * dual.std() / 200
-    assert found.width.low - noise < dual.mean() < found.width.high + noise
-    assert found.subgradient_mean.low < seminorm.mean() < found.subgradient_mean.high
-    assert seminorm.max() <= float(found.radius) * (1 + 1e-9) < 1.6 * seminorm.max()
+    assert ball.width.low - noise < dual.mean() < ball.width.high + noise
+    assert ball.subgradient_mean.low < seminorm.mean() < ball.subgradient_mean.high
+    assert seminorm.max() <= float(ball.radius) * (1 + 1e-9) < 1.6 * seminorm.max()
     level = math.log(0.02)
-    assert 0.005 < np.mean(dual > float(found.quantile(level, UPPER))) < 0.02
-    assert 0.005 < np.mean(dual < float(found.quantile(level, LOWER))) < 0.02
-    b, rho = float(found.subgradient_bound(level)), float(found.projection_bound(level))
+    assert 0.005 < np.mean(dual > float(ball.quantile(level, UPPER))) < 0.02
+    assert 0.005 < np.mean(dual < float(ball.quantile(level, LOWER))) < 0.02
+    b, rho = float(ball.subgradient_bound(level)), float(ball.projection_bound(level))
     assert np.mean((seminorm > b + 1e-9) | (projected > rho + 1e-9)) < 0.02
     assert rho <= max(projected.max(), 1) + 1e-9
     # No number of draws reaches this level, so the bounds must hold for every draw.
-    assert projected.max() <= float(found.projection_bound(-500)) + 1e-9
-    assert found.subgradient_bound(-500).value == found.radius.value
+    assert projected.max() <= float(ball.projection_bound(-500)) + 1e-9
+    assert ball.subgradient_bound(-500).value == ball.radius.value
     if p == 1:
-        assert float(found.radius) == pytest.approx(math.sqrt(tail.diagonal().max()))
+        assert float(ball.radius) == pytest.approx(math.sqrt(tail.diagonal().max()))
     if p == math.inf:
         expected = math.sqrt(2 / math.pi) * np.sqrt(tail.diagonal()).sum()
-        assert (float(found.width), found.width.interval) == (pytest.approx(expected), None)
+        assert (float(ball.width), ball.width.interval) == (pytest.approx(expected), None)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -110,21 +110,23 @@ def test_the_euclidean_results_ignore_a_rotation():
     assert turned.sampling_failure == 0
     for before, after in zip(plain, turned, strict=True):
         assert (after.status, after.split) == (before.status, before.split)
-        # The decomposition's error counts against the rotated one.
-        assert before.status == after.status
-        assert 1 - 1e-12 <= (after.bound or 1) / (before.bound or 1) <= 1 + 1e-8
+        ratio = (after.bound or 1) / (before.bound or 1)
+        if before.id.startswith(("law", "local")):  # these come from searches, with a tolerance
+            assert ratio == pytest.approx(1, abs=1e-3)
+        else:  # the decomposition's error counts against the rotated one
+            assert 1 - 1e-12 <= ratio <= 1 + 1e-8
 
 
 def test_epsilon_2_is_computed_and_the_width_enters_at_its_unfavourable_end():
     stated = boundcalc.problem(norm="l1", covariance=covariance(20, 20), n=10, ball=3, split=2)
-    found = boundcalc.evaluate(stated, budget=10**6)
+    evaluation = boundcalc.evaluate(stated, budget=10**6)
     interval = boundcalc.width(stated, budget=10**6)["width"]
     projection = after_split(covariance(20, 20), 2)[2]
     most = abs(projection).sum(axis=0).max() ** 2 - 1
-    assert 0.5 < found["theorem-4"].quantities["epsilon_2"] <= most + 1e-9
-    assert found["corollary-3"].leading == pytest.approx((3 * float(interval.high)) ** 2 / 10)
-    assert found["theorem-4"].leading == pytest.approx(1 + math.sqrt(10) / float(interval.low))
-    assert found.sampling_failure == pytest.approx(0.0005)
+    assert 0.5 < evaluation["theorem-4"].quantities["epsilon_2"] <= most + 1e-9
+    assert evaluation["corollary-3"].leading == pytest.approx((3 * float(interval.high)) ** 2 / 10)
+    assert evaluation["theorem-4"].leading == pytest.approx(1 + math.sqrt(10) / float(interval.low))
+    assert evaluation.sampling_failure == pytest.approx(0.0005)
 
 
 def test_the_command_repeats_itself_and_survives_a_tiny_delta(cli, tmp_path):

@@ -81,22 +81,22 @@ def test_subgradient_means_in_two_dimensions():
     means = {"l2": mpmath.quad(l2, [0, 1, math.pi / 2]) * 2 / math.pi}
     means |= {"l1": 1 + math.atan(2) * 2 / math.pi, "linf": math.sqrt(5)}
     for norm, mean in means.items():
-        found = geometry(norm, "1: 4; 1: 1").subgradient_mean
-        assert ratio(found, mean) == pytest.approx(1, abs=1e-10)
+        measured = geometry(norm, "1: 4; 1: 1").subgradient_mean
+        assert ratio(measured, mean) == pytest.approx(1, abs=1e-10)
 
 
 def test_the_l2_subgradient_mean_with_one_spike_over_a_huge_tail():
     # The tail adds exactly 1 to HᵀΣH and nothing to HᵀΣ²H.
     mean = 2 * mpmath.quad(lambda h: h / mpmath.sqrt(h**2 + 1) * mpmath.npdf(h), [0, 1, 5, 40])
-    found = geometry("l2", "1: 1; exp(1000): exp(-1000)").subgradient_mean
-    assert ratio(found, mean) == pytest.approx(1, abs=1e-10)
+    measured = geometry("l2", "1: 1; exp(1000): exp(-1000)").subgradient_mean
+    assert ratio(measured, mean) == pytest.approx(1, abs=1e-10)
 
 
 @pytest.mark.parametrize("norm", NORMS)
 @pytest.mark.parametrize("spectrum", ["300: 1/i", "2: 9; 200: 1", "40: 1", "1: 1; 1: 10^-4"])
 def test_against_simulation(norm, spectrum):
-    found = geometry(norm, spectrum)
-    variances = found.tail.variances()
+    ball = geometry(norm, spectrum)
+    variances = ball.tail.variances()
     draws = np.random.default_rng(1).standard_normal((20000, len(variances))) * np.sqrt(variances)
     dual = np.linalg.norm(draws, DUAL[norm], axis=1)
     subgradient = {
@@ -104,20 +104,20 @@ def test_against_simulation(norm, spectrum):
         "l2": np.sqrt(draws**2 @ variances) / dual,
         "linf": np.full(len(dual), math.sqrt(variances.sum())),
     }[norm]
-    mean = float(found.subgradient_mean.value)
+    mean = float(ball.subgradient_mean.value)
     assert abs(mean - subgradient.mean()) <= 4.5 * stats.sem(subgradient) + 1e-11
     for level in (0.01, 0.15):
         allowed = stats.binom.isf(1e-5, len(dual), level)
         upper, lower = (
-            float(found.quantile(math.log(level), side).value) for side in (UPPER, LOWER)
+            float(ball.quantile(math.log(level), side).value) for side in (UPPER, LOWER)
         )
         assert max(np.sum(dual > upper), np.sum(dual < lower)) <= allowed
         assert (
-            np.sum(subgradient > float(found.subgradient_bound(math.log(level)).value) + 1e-12)
+            np.sum(subgradient > float(ball.subgradient_bound(math.log(level)).value) + 1e-12)
             <= allowed
         )
-        slack = math.sqrt(-2 * math.log(level)) * float(found.radius.value) + 1e-12
-        assert abs(np.array([upper, lower]) - float(found.width.value)).max() <= slack
+        slack = math.sqrt(-2 * math.log(level)) * float(ball.radius.value) + 1e-12
+        assert abs(np.array([upper, lower]) - float(ball.width.value)).max() <= slack
         if norm == "l1":  # its law is known, so nothing may be lost
             assert min(np.sum(dual > upper), np.sum(dual < lower)) >= stats.binom.ppf(
                 1e-5, len(dual), level

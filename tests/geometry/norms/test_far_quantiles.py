@@ -47,11 +47,11 @@ def quantile_of_maximum(variances, level, side):
 @pytest.mark.parametrize("formula", VARIANCES)
 @pytest.mark.parametrize("split", [0, 9000])
 def test_the_l1_quantiles_are_exact_and_outside(formula, listed, split):
-    found = geometry("l1", formula, listed, split)
+    ball = geometry("l1", formula, listed, split)
     for level in LEVELS:
         for side in (UPPER, LOWER):
             truth = quantile_of_maximum(VARIANCES[formula][split:], level, side)
-            ratio = float(found.quantile(math.log(level), side)) / truth
+            ratio = float(ball.quantile(math.log(level), side)) / truth
             assert -1e-12 < side * (ratio - 1) < 1e-6
 
 
@@ -59,8 +59,8 @@ def test_the_l1_quantiles_are_exact_and_outside(formula, listed, split):
 @pytest.mark.parametrize(("formula", "listed"), [("exp(-i/300)", True), ("i^-2", False)])
 def test_other_bounds_are_no_tighter_than_on_every_coordinate(norm, formula, listed, monkeypatch):
     def quantiles():
-        found = geometry(norm, formula, listed, 20_000)
-        return [s * float(found.quantile(math.log(x), s)) for x in LEVELS[1::2] for s in (1, -1)]
+        ball = geometry(norm, formula, listed, 20_000)
+        return [s * float(ball.quantile(math.log(x), s)) for x in LEVELS[1::2] for s in (1, -1)]
 
     def every_coordinate(tail, summands, scales):
         logs = np.log(VARIANCES[formula][20_000:])
@@ -69,5 +69,5 @@ def test_other_bounds_are_no_tighter_than_on_every_coordinate(norm, formula, lis
 
     compressed = quantiles()
     monkeypatch.setattr(Tail, "_points", every_coordinate)
-    for found, plain in zip(compressed, quantiles(), strict=True):
-        assert plain - 1e-9 * abs(plain) <= found <= plain + 0.01 * abs(plain)
+    for bound, plain in zip(compressed, quantiles(), strict=True):
+        assert plain - 1e-9 * abs(plain) <= bound <= plain + 0.01 * abs(plain)

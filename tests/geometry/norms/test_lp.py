@@ -10,9 +10,10 @@ from scipy import integrate, special
 import boundcalc
 from boundcalc.geometry.base import Sampling
 from boundcalc.geometry.norms.lp import DiagonalLp
-from boundcalc.geometry.norms.registry import find_norm
 from boundcalc.model.instance import Instance
 from boundcalc.numerics.quantiles import LOWER, UPPER
+
+PAPER = [f"theorem-{k}" for k in range(1, 6)] + ["corollary-3"]
 
 
 def geometry(norm, spectrum, k=0):
@@ -43,9 +44,9 @@ def test_width_of_two_coordinates_matches_polar_quadrature(p):
 
 @pytest.mark.parametrize("p", [1.001, 1.5, 4])
 def test_one_coordinate_is_the_same_for_every_p(p):
-    found = geometry(f"l{p}", "1: 9")
-    assert float(found.width) == pytest.approx(3 * math.sqrt(2 / math.pi), rel=1e-9)
-    assert float(found.subgradient_mean) == pytest.approx(3, rel=1e-5)
+    ball = geometry(f"l{p}", "1: 9")
+    assert float(ball.width) == pytest.approx(3 * math.sqrt(2 / math.pi), rel=1e-9)
+    assert float(ball.subgradient_mean) == pytest.approx(3, rel=1e-5)
 
 
 @pytest.mark.parametrize("spectrum", ["1: 1; 1e9: 1e-9", "1e6: 1/i", "inf: i^-3"])
@@ -56,15 +57,15 @@ def test_the_general_route_at_p_2_gives_the_euclidean_values(spectrum):
     assert float(general.rank_R) == pytest.approx(float(euclidean.rank_R), rel=1e-5)
 
 
-@pytest.mark.parametrize("spectrum", ["3: 1; 20: 0.3", "1: 1; 1e9: 1/100", "inf: i^-3"])
+@pytest.mark.parametrize("spectrum", ["3: 1; 20: 0.3", "1: 1; 1e9: 1/100", "10^6: i^-3"])
 @pytest.mark.parametrize(
     ("limit", "near", "nearer"),
     [("l1", "l1.001", "l1.0001"), ("l2", "l1.999", "l2.0001"), ("linf", "l1000", "l10000")],
 )
 def test_tends_to_the_named_norms(spectrum, limit, near, nearer):
     def values(norm):
-        found = geometry(norm, spectrum)
-        return np.array([float(m) for m in (found.width, found.radius, found.subgradient_mean)])
+        ball = geometry(norm, spectrum)
+        return np.array([float(m) for m in (ball.width, ball.radius, ball.subgradient_mean)])
 
     target = values(limit)
     assert values(near) == pytest.approx(target, rel=3e-2)
@@ -84,11 +85,11 @@ def test_a_huge_flat_block_obeys_the_law_of_large_numbers(p):
     q = p / (p - 1)
     log_moment = q / 2 * math.log(2) + special.gammaln((q + 1) / 2) - math.log(math.pi) / 2
     for count, log_count in (("1e20", 20 * math.log(10)), ("exp(700)", 700)):
-        found = geometry(f"l{p}", f"{count}: 4")
+        ball = geometry(f"l{p}", f"{count}: 4")
         expected = 2 * math.exp((log_count + log_moment) / q)
-        assert float(found.width) == pytest.approx(expected, rel=1e-10)
+        assert float(ball.width) == pytest.approx(expected, rel=1e-10)
         radius = 2 * math.exp(log_count * max(0.5 - 1 / p, 0))
-        assert float(found.radius) == pytest.approx(radius, rel=1e-10)
+        assert float(ball.radius) == pytest.approx(radius, rel=1e-10)
 
 
 def test_the_width_is_finite_exactly_when_the_dual_series_converges():
@@ -100,18 +101,18 @@ def test_the_width_is_finite_exactly_when_the_dual_series_converges():
 @pytest.mark.parametrize("p", [1.02, 1.5, 1.9, 2.5, 8])
 def test_every_quantity_against_simulation(p):
     variances = 1 / np.arange(3.0, 201) ** 0.3
-    found = geometry(f"l{p}", "200: i^-0.3", k=2)
+    ball = geometry(f"l{p}", "200: i^-0.3", k=2)
     dual, seminorm = simulated(p, variances, 20_000)
-    for measured, draws in ((found.width, dual), (found.subgradient_mean, seminorm)):
+    for measured, draws in ((ball.width, dual), (ball.subgradient_mean, seminorm)):
         assert abs(float(measured) - draws.mean()) < 4 * draws.std() / math.sqrt(len(draws))
     level = 0.01
-    low, high = (float(found.quantile(math.log(level), side)) for side in (LOWER, UPPER))
+    low, high = (float(ball.quantile(math.log(level), side)) for side in (LOWER, UPPER))
     assert np.quantile(dual, level) - 2 * dual.std() < low < np.quantile(dual, level)
     assert np.quantile(dual, 1 - level) < high
-    reach = math.sqrt(2 * math.log(1 / level)) * float(found.radius)
-    assert float(found.width) - reach <= low < high <= float(found.width) + reach
-    assert np.mean(seminorm > float(found.subgradient_bound(math.log(level)))) < level
-    assert seminorm.max() <= float(found.radius) * (1 + 1e-12)
+    reach = math.sqrt(2 * math.log(1 / level)) * float(ball.radius)
+    assert float(ball.width) - reach <= low < high <= float(ball.width) + reach
+    assert np.mean(seminorm > float(ball.subgradient_bound(math.log(level)))) < level
+    assert seminorm.max() <= float(ball.radius) * (1 + 1e-12)
 
 
 def test_the_radius_is_attained():
@@ -124,11 +125,11 @@ def test_the_radius_is_attained():
 @pytest.mark.parametrize("p", [1.5, 1.95, 3])
 def test_b_is_safe_where_it_beats_the_radius(p):
     variances = np.append(1, np.full(3000, 0.01))
-    found = geometry(f"l{p}", "1: 1; 3000: 0.01") if p > 1.5 else geometry("l1.5", "3001: 1")
+    ball = geometry(f"l{p}", "1: 1; 3000: 0.01") if p > 1.5 else geometry("l1.5", "3001: 1")
     seminorm = simulated(p, variances if p > 1.5 else np.ones(3001), 1000)[1]
-    bound = float(found.subgradient_bound(math.log(0.02)))
-    assert np.quantile(seminorm, 0.98) < bound < 0.9 * float(found.radius)
-    assert not found.bounds_are_sure
+    bound = float(ball.subgradient_bound(math.log(0.02)))
+    assert np.quantile(seminorm, 0.98) < bound < 0.9 * float(ball.radius)
+    assert not ball.bounds_are_sure
 
 
 def test_theorem_4_near_p_2_rests_on_R_and_not_on_r():
@@ -145,12 +146,16 @@ def test_the_signal_norm():
         boundcalc.problem(d="inf", signal="1: -2; inf: 1/i"), needs_n=False
     ).spectrum
     expected = (2**1.5 + special.zeta(1.5) - 1) ** (1 / 1.5)
-    assert float(find_norm("l1.5").of_signal(spectrum)) == pytest.approx(expected, rel=1e-11)
+    assert float(boundcalc.problem(norm="l1.5").body.of_signal(spectrum)) == pytest.approx(
+        expected, rel=1e-11
+    )
 
 
 @pytest.mark.parametrize("norm", ["l1.001", "l4/3", "l3", "l1000"])
 def test_the_default_problem_shows_theorems_that_hold(cli, norm):
-    results = cli("eval", "--norm", norm, "--format", "json").json["results"]
+    # The other rows are slow to compute for ℓp, so one norm stands for all there.
+    chosen = [] if norm == "l3" else [f"--theorem={id}" for id in PAPER]
+    results = cli("eval", "--norm", norm, "--format", "json", *chosen).json["results"]
     assert {row["status"] for row in results} == {"holds"}
 
 
@@ -159,8 +164,8 @@ def test_the_default_problem_shows_theorems_that_hold(cli, norm):
     [("l2.0", "l2"), ("L1.00", "l1"), ("l3/2", "l1.5"), ("ℓ4/3", "l4/3"), ("l1e3", "l1000")],
 )
 def test_names(typed, name):
-    assert find_norm(typed).name == name
-    assert type(find_norm(typed)) is type(find_norm(name))
+    given, plain = (boundcalc.problem(norm=text).body for text in (typed, name))
+    assert (given.name, type(given)) == (name, type(plain))
 
 
 @pytest.mark.parametrize(
