@@ -18,9 +18,10 @@ def test_the_simplex_has_the_width_of_its_vertices_and_their_mirror_images():
 
 def test_the_simplex_is_scaled_by_B_at_any_size():
     options = {"spectrum": "5: 1; exp(1e9): 1e-9", "n": 10**6, "ball": 700}
-    simplex = boundcalc.evaluate(boundcalc.problem(simplex=True, **options))
-    ball = boundcalc.evaluate(boundcalc.problem(norm="l1", **options))
-    for name in ("theorem-1", "sharp-uniform"):
+    uniform = ["theorem-1", "sharp-uniform"]
+    simplex = boundcalc.evaluate(boundcalc.problem(simplex=True, **options), hints=False)
+    ball = boundcalc.evaluate(boundcalc.problem(norm="l1", **options), theorems=uniform)
+    for name in uniform:
         assert simplex[name].bound == ball[name].bound > 700**2 * 2 / 10**6
     for name in ("corollary-3", "theorem-4", "theorem-5", "sharp-norm", "sharp-risk"):
         assert simplex[name].status == "not-met"

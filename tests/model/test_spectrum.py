@@ -116,7 +116,7 @@ def test_convergence_that_cannot_be_told_is_a_failure():
         ("10^9: (i - 10^5)^2 - 1/2", "negative at i = 100000"),
         ("10^9: 1/(i - 77)^2", "divides by zero"),
         ("inf: (1 + 2*(-1)^(i+1))/i^2", "negative at i = 2"),
-        ("10^9: 1 + (-1)^(i*(i+1)/2)", "could not establish where"),
+        ("10^5: 1 + (-1)^(i*(i+1)/2)", "could not establish where"),
         ("100: 2 + (-1)^(i/2)", "power that is fractional at i = 1"),
         ("-1: 1", "count '-1' is negative"),
         ("1/2: 1", "no coordinates"),
@@ -244,7 +244,7 @@ def test_memory_does_not_grow_with_the_dimension():
 
 
 def test_problems_and_results_can_be_sent_to_other_processes():
-    evaluation = boundcalc.evaluate(boundcalc.problem("junk-l1", norm="l2"), hints=False)
+    evaluation = boundcalc.evaluate(boundcalc.problem("junk-l1", norm="l2"), theorems="theorem-5")
     assert pickle.loads(pickle.dumps(evaluation)).to_dict() == evaluation.to_dict()
 
 

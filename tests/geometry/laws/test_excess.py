@@ -22,7 +22,7 @@ def tail(spectrum):
 
 
 def plain_psi(kind, scores, variances, q):
-    """ψ from the whole of H and the true variances, with the threshold whole by search."""
+    """ψ from the whole of H and the true variances, with the threshold found by search."""
     roots = np.sqrt(variances)
 
     def inverse_square(log_threshold):

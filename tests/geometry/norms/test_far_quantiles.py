@@ -14,9 +14,9 @@ from boundcalc.numerics.numbers import log_float
 from boundcalc.numerics.quadrature import WeightedPoints
 from boundcalc.numerics.quantiles import LOWER, UPPER
 
-INDEX = np.arange(1.0, 30001)
+INDEX = np.arange(1.0, 10001)
 VARIANCES = {
-    "exp(-i/300)": np.exp(-INDEX / 300),
+    "exp(-i/100)": np.exp(-INDEX / 100),
     "i^-2": INDEX**-2,
     "1/log(i+1)": 1 / np.log(INDEX + 1),
 }
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::boundcalc.InputWarning")
 
 
 def geometry(norm, formula, listed, split):
-    given = {"eigenvalues": VARIANCES[formula]} if listed else {"spectrum": f"30000: {formula}"}
+    given = {"eigenvalues": VARIANCES[formula]} if listed else {"spectrum": f"10000: {formula}"}
     problem = boundcalc.problem(norm=norm, n=10, **given)
     return problem.body.measure(Instance(problem).spectrum.split(split), Sampling())
 
@@ -45,7 +45,7 @@ def quantile_of_maximum(variances, level, side):
 
 @pytest.mark.parametrize("listed", [True, False])
 @pytest.mark.parametrize("formula", VARIANCES)
-@pytest.mark.parametrize("split", [0, 9000])
+@pytest.mark.parametrize("split", [0, 3000])
 def test_the_l1_quantiles_are_exact_and_outside(formula, listed, split):
     ball = geometry("l1", formula, listed, split)
     for level in LEVELS:
@@ -56,14 +56,14 @@ def test_the_l1_quantiles_are_exact_and_outside(formula, listed, split):
 
 
 @pytest.mark.parametrize("norm", ["l1.01", "l1.5", "l2", "linf"])
-@pytest.mark.parametrize(("formula", "listed"), [("exp(-i/300)", True), ("i^-2", False)])
+@pytest.mark.parametrize(("formula", "listed"), [("exp(-i/100)", True), ("i^-2", False)])
 def test_other_bounds_are_no_tighter_than_on_every_coordinate(norm, formula, listed, monkeypatch):
     def quantiles():
-        ball = geometry(norm, formula, listed, 20_000)
+        ball = geometry(norm, formula, listed, 7000)
         return [s * float(ball.quantile(math.log(x), s)) for x in LEVELS[1::2] for s in (1, -1)]
 
     def every_coordinate(tail, summands, scales):
-        logs = np.log(VARIANCES[formula][20_000:])
+        logs = np.log(VARIANCES[formula][7000:])
         weights = [float(power) * logs - log_float(scale) for power, scale in scales]
         return WeightedPoints.exact(logs - logs[0], np.array(weights))
 

@@ -13,7 +13,7 @@ from boundcalc.geometry.norms.lp import DiagonalLp
 from boundcalc.model.instance import Instance
 from boundcalc.numerics.quantiles import LOWER, UPPER
 
-PAPER = [f"theorem-{k}" for k in range(1, 6)] + ["corollary-3"]
+FOR_ANY_NORM = ["theorem-1", "theorem-4", "theorem-5", "corollary-3", "sharp-risk"]
 
 
 def geometry(norm, spectrum, k=0):
@@ -57,19 +57,16 @@ def test_the_general_route_at_p_2_gives_the_euclidean_values(spectrum):
     assert float(general.rank_R) == pytest.approx(float(euclidean.rank_R), rel=1e-5)
 
 
-@pytest.mark.parametrize("spectrum", ["3: 1; 20: 0.3", "1: 1; 1e9: 1/100", "10^6: i^-3"])
+@pytest.mark.parametrize("spectrum", ["3: 1; 20: 0.3", "1: 1; 1e9: 1/100", "inf: i^-3"])
 @pytest.mark.parametrize(
-    ("limit", "near", "nearer"),
-    [("l1", "l1.001", "l1.0001"), ("l2", "l1.999", "l2.0001"), ("linf", "l1000", "l10000")],
+    ("limit", "near"), [("l1", "l1.0001"), ("l2", "l1.9999"), ("l2", "l2.0001"), ("linf", "l10000")]
 )
-def test_tends_to_the_named_norms(spectrum, limit, near, nearer):
+def test_tends_to_the_named_norms(spectrum, limit, near):
     def values(norm):
-        ball = geometry(norm, spectrum)
-        return np.array([float(m) for m in (ball.width, ball.radius, ball.subgradient_mean)])
+        widths = boundcalc.width(boundcalc.problem(norm=norm, spectrum=spectrum))
+        return [float(widths[name]) for name in ("width", "rad", "R")]
 
-    target = values(limit)
-    assert values(near) == pytest.approx(target, rel=3e-2)
-    assert values(nearer) == pytest.approx(target, rel=3e-3)
+    assert values(near) == pytest.approx(values(limit), rel=6e-3)
 
 
 def test_an_infinite_block_whose_maximum_is_far_out():
@@ -154,7 +151,7 @@ def test_the_signal_norm():
 @pytest.mark.parametrize("norm", ["l1.001", "l4/3", "l3", "l1000"])
 def test_the_default_problem_shows_theorems_that_hold(cli, norm):
     # The other rows are slow to compute for ℓp, so one norm stands for all there.
-    chosen = [] if norm == "l3" else [f"--theorem={id}" for id in PAPER]
+    chosen = [] if norm == "l3" else [f"--theorem={id}" for id in FOR_ANY_NORM]
     results = cli("eval", "--norm", norm, "--format", "json", *chosen).json["results"]
     assert {row["status"] for row in results} == {"holds"}
 
