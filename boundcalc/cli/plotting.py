@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from boundcalc.cli.options import Output, Text, given, option
+from boundcalc.cli.options import Text, given, option
 from boundcalc.display import Renderable
 from boundcalc.errors import InputError
 from boundcalc.report import plots
@@ -15,14 +15,12 @@ _SIZE = "The figure's width and height in inches, legend included, as in 3.4x2.8
 _LEGEND = "right, below or none. Default: right if it is narrow enough, else below."
 _TITLE = "A title. Here and in the labels, text between dollar signs is set as mathematics."
 _YLIM = "The ends of the vertical axis, or of a heat map's colours. Either may be left out."
-PlotFile = Annotated[
-    Path | None, option("--plot", "FILE", "Draw a figure, as .png, .pdf or .svg.", FIGURES)
-]
+_PLOT = "Draw a figure, as .png, .pdf or .svg. Needs the plot extra."
 
 
 @dataclass(frozen=True)
 class Plotting:
-    plot: PlotFile = None
+    plot: Annotated[Path | None, option("--plot", "FILE", _PLOT, FIGURES)] = None
     size: Annotated[Text, option("--size", "WxH", _SIZE, FIGURES)] = None
     legend: Annotated[Text, option("--legend", "PLACE", _LEGEND, FIGURES)] = None
     title: Annotated[Text, option("--title", "TEXT", _TITLE, FIGURES)] = None
@@ -46,23 +44,3 @@ class Plotting:
         options = given(**vars(self))
         if file := options.pop("plot", None):
             plots.plot(result, file, **options, **others)
-
-
-def check_plot_file(plot: Path | None, *others: Path | None) -> None:
-    """`others` are the command's other output files."""
-    if plot is None:
-        return
-    plots.check_plot(plot)
-    if any(other and other.resolve() == plot.resolve() for other in others):
-        raise InputError(f"--plot and another option both write to {plot}")
-
-
-def emit_with_plot(
-    result: Renderable, output: Output, plot: Path | None, *, curves: str | None = None
-) -> None:
-    """Neither a closed pipe nor a full disk may lose the other output of a long run."""
-    try:
-        output.emit(result)
-    finally:
-        if plot is not None:
-            plots.plot(result, plot, curves=curves)

@@ -55,6 +55,10 @@ _COLUMNS = (
 )
 _NAMES_WIDTH = 25  # characters
 _LOOSE = 1.5  # times the prediction: a guarantee that trials are likely to improve
+_MARKS = {
+    "derived": ("†", "a number derived where the paper hides a constant"),
+    "project": ("‡", "boundcalc's own results"),
+}
 ORIGINS = {"derived": "derived", "project": "not in the paper"}
 
 
@@ -74,7 +78,7 @@ def _best_line(evaluation: Evaluation, best: Result | None) -> Line:
         return start if null is None or best.bound < null else (*start, ", no better than w = 0")
     if not (best.excess and best.excess > 0 and noise):
         return start
-    return *start, ", so the risk exceeds σ² by at least ", outwards(best.excess, LOWER, 3)
+    return *start, ", which is ", outwards(best.excess, LOWER, 3), " above σ²"
 
 
 def _answer(evaluation: Evaluation) -> Document:
@@ -101,14 +105,13 @@ def by_claim(rows: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
 def _subject_title(evaluation: Evaluation, on: str) -> Line:
     if on != "worst-risk":
         return "The risk L(ŵ)" if on == "risk" else "The norm ‖ŵ‖"
-    problem, least = evaluation.problem, evaluation.least_norm_bound
+    problem = evaluation.problem
     where = "the ball ‖w‖ ≤ B" if problem.body.is_norm else set_word(problem)
     title = f"The worst risk of any interpolator in {where}"
     if evaluation.ball is None:
         return title
-    if least is None or LEAST_NORM_BOUND not in problem.names("ball"):
-        return f"{title}, for B = ", number(evaluation.ball, 7)
-    return f"{title}, for B ≈ ", radius(problem, evaluation.ball), f" from {least.id}"
+    sign = "≈" if LEAST_NORM_BOUND in problem.names("ball") else "="
+    return f"{title}, for B {sign} ", radius(problem, evaluation.ball)
 
 
 def _cells(evaluation: Evaluation, row: Result) -> tuple[Line, ...]:
@@ -118,8 +121,6 @@ def _cells(evaluation: Evaluation, row: Result) -> tuple[Line, ...]:
         notes.append(("norm split ", whole(row.norm_split)))
     if row.theorem.sampled:
         notes.append("sampled")
-    if not row.theorem.in_paper:
-        notes.append(Styled(ORIGINS["project"], "faint"))
     sign = "≤ " if row.direction == "upper" else "≥ "
     bound: Line = Styled("what-if", "bad") if row.bound is None else (sign, _guarantee(row))
     leading = "" if row.leading is None else number(row.leading)
@@ -133,10 +134,18 @@ def _names(rows: Sequence[Result]) -> tuple[Inline, ...]:
     for row in rows:
         ids.setdefault(row.holds_from, []).append(row.id)
     parts: list[Line] = [
-        ", ".join(names) if n is None else (" and ".join(names), " (holds from n = ", whole(n), ")")
+        ", ".join(names)
+        if n is None
+        else (", ".join(names), f" (hold{'s' * (not names[1:])} from n = ", whole(n), ")")
         for n, names in ids.items()
     ]
-    return joined(parts, ", ")
+    return joined(parts, "; ")
+
+
+def _without_empty_columns(lines: Sequence[tuple[Line, ...]]) -> Table:
+    kept = [j for j in range(len(_COLUMNS)) if any(line[j:] and line[j] for line in lines)]
+    rows = (tuple(line[j] for j in kept if line[j:]) for line in lines)
+    return Table(tuple(_COLUMNS[j] for j in kept), tuple(rows))
 
 
 def tables(evaluation: Evaluation) -> Document:
@@ -148,7 +157,7 @@ def tables(evaluation: Evaluation) -> Document:
             failures.setdefault((row.status, reason(row.causes, brief=True)), []).append(row)
         else:
             names = sections.setdefault(row.on, {}).setdefault(_cells(evaluation, row), [])
-            names.append(row.id + "†" * (row.theorem.origin == "derived"))
+            names.append(row.id + _MARKS.get(row.theorem.origin, ("", ""))[0])
     lines: list[tuple[Line, ...]] = []
     for on, section in sections.items():
         lines.append((_subject_title(evaluation, on),))
@@ -158,10 +167,10 @@ def tables(evaluation: Evaluation) -> Document:
                 for line in textwrap.wrap(", ".join(names), _NAMES_WIDTH, break_on_hyphens=False)
             ]
     pairs = tuple(
-        (Styled(status.replace("-", " "), "bad"), joined([_names(rows), why], ": "))
+        (Styled(status.replace("-", " "), "bad"), joined([why, _names(rows)], ": "))
         for (status, why), rows in failures.items()
     )
-    blocks: Document = [Table(_COLUMNS, tuple(lines)) if lines else Heading("The results")]
+    blocks: Document = [_without_empty_columns(lines) if lines else Heading("The results")]
     return (blocks + [Fields(pairs)] * bool(pairs)) if evaluation.rows else []
 
 
@@ -176,8 +185,10 @@ def _legend(evaluation: Evaluation, explain: bool) -> Document:
         notes.append("A leading term drops a bound's error terms, and is no guarantee.")
     if any(row.split is not None for row in numbered):
         notes.append("The split counts the large variances set apart.")
-    if any(row.theorem.origin == "derived" for row in numbered):
-        notes.append("A † marks a number derived where the paper hides a constant.")
+    origins = {row.theorem.origin for row in numbered}
+    notes += [
+        f"A {mark} marks {meaning}." for key, (mark, meaning) in _MARKS.items() if key in origins
+    ]
     if evaluation.sampling_failure:
         notes.append(("Sampled widths take ", number(evaluation.sampling_failure), " of δ."))
     if (constants := evaluation.constants) != Constants():

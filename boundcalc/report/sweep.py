@@ -33,7 +33,6 @@ from boundcalc.report.stops import stop_columns, stop_members, stop_sentence
 from boundcalc.report.sweep_table import (
     PROBLEM_TITLES,
     SweepTable,
-    TableCell,
     estimator_names,
     heading,
     sweep_table,

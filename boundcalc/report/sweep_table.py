@@ -196,7 +196,9 @@ def _cell(sweep: Sweep, point: Point, column: SweepColumn) -> TableCell:
         return TableCell(reading.excess if sweep.excess else value, shown, notes)
     if column.name == "B":  # With the digits that it needs to be typed back in.
         return TableCell(value, radius(sweep.variants[point.variant].problem, value))
-    precision = Precision(column.digits) if column.digits else precision
+    precision = (
+        Precision(min(column.digits, sweep.digits or column.digits)) if column.digits else precision
+    )
     shown = whole(value) if isinstance(value, int) else precision.number(value, column.side)
     return TableCell(value, shown, notes)
 

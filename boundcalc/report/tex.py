@@ -55,7 +55,15 @@ _ESCAPES = {
     **{character: rf"\{character}" for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}", "-": "{-}", "`": r"\`{}", '"': "''", "–": "--"},
-    **{"—": "---", "†": r"\dag{}", "…": r"\dots{}", "’": "'", "\n": " ", "\t": " "},
+    **{
+        "—": "---",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+        "…": r"\dots{}",
+        "’": "'",
+        "\n": " ",
+        "\t": " ",
+    },
     **{character: f"${symbol}$" for character, symbol in _SYMBOLS.items()},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u0327", "`'^~\"vc", strict=True))

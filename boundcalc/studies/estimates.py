@@ -8,8 +8,8 @@ from scipy.special import bdtr
 
 from boundcalc.geometry.base import body_of
 from boundcalc.model.instance import Instance
-from boundcalc.numerics.numbers import Real, as_float
-from boundcalc.simulation.design import Array, Mask
+from boundcalc.numerics.numbers import Floats, Real, as_float
+from boundcalc.simulation.design import Mask
 from boundcalc.simulation.results import Check, Simulation
 from boundcalc.simulation.validation import Summary, Verdict
 
@@ -59,7 +59,7 @@ class Simulated:
     tested: Mapping[str, Tested]
 
 
-def quantile_interval(values: Array, failed: Mask, *, delta: float) -> tuple[float, float] | None:
+def quantile_interval(values: Floats, failed: Mask, *, delta: float) -> tuple[float, float] | None:
     """Two order statistics, whatever the law. None if the trials are too few to give both.
 
     As for the quantile itself, a failed trial ranks highest and an empty ball lowest.

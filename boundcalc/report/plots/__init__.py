@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from boundcalc.calls import WrongCall, checked
-from boundcalc.display import Renderable
+from boundcalc.display import Plottable, Renderable
 from boundcalc.errors import InputError
 from boundcalc.report.files import check_writable, write_whole
 from boundcalc.report.plots.options import FigureOptions, Pair, parse_limits, parse_size
@@ -90,9 +90,8 @@ def plot(
 
     results = [result] if isinstance(result, Renderable) else list(result)
     sweeps = [each for each in results if isinstance(each, Sweep)]
-    views = {getattr(each, "view", None) for each in results}
-    is_other = len(results) == 1 and views <= {"simulation", "phases", "regions"}
-    if not (is_other or 0 < len(sweeps) == len(results)):
+    is_one = len(results) == 1 and isinstance(results[0], Plottable)
+    if not (is_one or 0 < len(sweeps) == len(results)):
         raise InputError(
             "only a sweep, a list of them, a simulation, a phase diagram or regions can be plotted"
         )
