@@ -42,7 +42,7 @@ def _marks(axes: Axes, layer: Layer, series: Series) -> list[Artist]:
     look: Look = {"color": "black", "mfc": "white", "markersize": size, "mew": size / 8}
     places = np.array([point.place for point in layer.points])
     keys: list[Artist] = [Patch(color=style.PALE, label="no value")] * (None in series.values)
-    for label, marker, where in marks:
+    for label, marker, where in reversed(marks):
         keys += axes.plot(*places[where].T, marker, label=label, **look) if any(where) else []
     return keys
 
@@ -62,7 +62,9 @@ def _block(
     for place, series in enumerate(panels):
         grid.append(axes := block.add_subplot(math.ceil(len(panels) / columns), columns, place + 1))
         cells = np.full([len(each.values) for each in ranges], np.nan)
-        cells[tuple(np.transpose([p.place for p in layer.points]))] = scale.places(series.values)
+        is_infinite = [value == math.inf for value in series.values]
+        heights = np.where(is_infinite, high, scale.places(series.values))
+        cells[tuple(np.transpose([point.place for point in layer.points]))] = heights
         edges = [np.arange(size + 1) - 0.5 for size in cells.shape]
         axes.pcolormesh(*edges, cells.T, norm=colors, label=series.label)
         axes.set(title=textwrap.fill(series.label, _TITLE_WIDTH), facecolor=style.PALE)

@@ -15,7 +15,8 @@ from boundcalc.report.document import printable
 from boundcalc.report.plots import style
 from boundcalc.report.plots.options import FigureOptions
 
-_LEGEND_SHARE = 1 / 3  # of the figure's width, which a legend at the side must stay below
+# The most of the figure's width that legends at the side may take. Several lose more by moving.
+_SHARE_OF_ONE, _SHARE_OF_SEVERAL = 1 / 3, 0.42
 _CHARACTERS_AN_INCH = 15
 
 
@@ -86,7 +87,8 @@ def arrange(figure: Figure, options: FigureOptions) -> None:
     relabel(figure.axes, options)
     legends = [legend for axes in figure.axes if (legend := axes.get_legend())] + figure.legends
     widest = max((legend.get_window_extent().width for legend in legends), default=0)
-    fits_beside = widest < _LEGEND_SHARE * figure.bbox.width and not figure.legends
+    share = _SHARE_OF_ONE if len(legends) == 1 else _SHARE_OF_SEVERAL
+    fits_beside = widest < share * figure.bbox.width and not figure.legends
     place = options.legend or ("right" if fits_beside else "below")
     if place == "right" or not legends:
         return
