@@ -41,8 +41,9 @@ def stands_apart(first: Floats, below: Floats) -> bool:
     years = ((rows >= 1800) & (rows <= 2100) & (rows % 1 == 0)).all(axis=1)
     far = (abs(first - np.median(below, axis=0)) > 5 * spread) & (spread > 0)
     is_whole_over_fractions = is_whole(first) and np.mean(below % 1 != 0) > 0.75
+    is_like_names = count > 2 and (is_whole_over_fractions or (even[0] and width > 2))
     return bool(
-        (far.mean() >= 0.75 and (count - 1) * width >= 10)
+        (far.mean() >= 0.75 and ((count - 1) * width >= 10 or is_like_names))
         or (is_whole_over_fractions and below.size >= 8 and width >= (3 if ordered[0] else 6))
         or (years[0] and ordered[0] and not years[1:].any() and below.size >= 6)
         or (even[0] and width >= 6 and not even[1:].any())
@@ -66,7 +67,9 @@ def check_first_row(table: Table, *, vector: bool) -> None:
     is_numbered = any(cells == [str(i + start) for i in range(len(cells))] for start in starts)
     values = grid.values[table.rows[:_EXAMINED]][:, table.columns]
     is_apart = not (vector and width == 2) and stands_apart(values[0], values[1:])
-    if table.header and is_apart:
+    if table.header and (
+        is_apart or (is_numbered and width > 1 and not np.any(values[1:] % 1 == 0))
+    ):
         table.doubt(f"{grid.quoted(row)} may be a second header", "If it is, delete it.")
     elif not table.header and (is_apart or (is_numbered and grid.free_form)):
         table.doubt(
@@ -114,7 +117,7 @@ def _odd_columns(table: Table) -> dict[int, str]:
     whole = np.all(sample % 1 == 0, axis=0)
     is_telling = count >= _ENOUGH_ROWS or whole.sum() <= min(2, width - 1)
     reasons: dict[int, str] = {}
-    if is_telling and count >= 3 and is_numbering(values[:, 0]):
+    if count >= (3 if is_telling else 5) and is_numbering(values[:, 0]):
         reasons[0] = "numbers the rows"
     if is_telling and count >= 5:
         for j in np.flatnonzero(abs(np.sign(np.diff(sample, axis=0)).sum(0)) == len(sample) - 1):

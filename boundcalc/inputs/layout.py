@@ -27,12 +27,13 @@ _INDEX_NAME = re.compile(
     rf"(?i:#|unnamed: 0(\.\d)?|\.\.\.1|index|idx|(.*[ _.-])?id|row( ?names?)?|row\.names"
     rf"|{_CASE}[ _.]?(id|no\.?|nr|num(ber)?))|.*[a-z]I[Dd]"
 )
-_PLACE_NAME = re.compile(r"[ijk]|n[or]\.?|rank|pc|comp(onent)?|coordinate|feature|point", re.I)
+_PLACE_NAME = re.compile(r"[ijk]|n[or]\.?|rank|pc|comp(onent)?|coordinate|feature|point|name", re.I)
 
 
-def _counts_from_0(cells: list[str]) -> bool:
+def _counts_up(cells: list[str]) -> bool:
     """As the header that pandas writes for an array does. 0.0, 1.0, … are values."""
-    return bool(cells) and cells == [str(i) for i in range(len(cells))]
+    starts = (0, 1) if len(cells) > 2 else (0,)
+    return any(cells == [str(i + start) for i in range(len(cells) or 1)] for start in starts)
 
 
 def _holds_labels(grid: Grid, rows: Rows, column: int) -> bool:
@@ -130,15 +131,17 @@ class _Top:
         if not corner:  # as pandas and R leave it, above their row labels
             is_codes = repeats_names and all(map(str.isdigit, labels))
             is_labelled = any(map(is_word, labels)) or all(map(_CODE.fullmatch, labels))
-            return bool(words or is_index or is_codes or is_labelled or _counts_from_0(numbers))
+            return bool(words or is_index or is_codes or is_labelled or _counts_up(numbers))
         if words:
             is_mostly_names = words >= max(2, len(numbers))
-            return is_mostly_names or is_index or (len(numbers) > 1 and _counts_from_0(numbers))
+            return is_mostly_names or is_index or (len(numbers) > 1 and _counts_up(numbers))
         if _LABELS_NAME.fullmatch(corner) and not _LABELS_NAME.fullmatch(labels[0]):
             is_codes = len(set(over)) == len(over) > 1 and all(map(str.isdigit, over))
-            return is_codes or self.stands_apart(row)
-        if _counts_from_0(over) and self.size >= 4:
-            return self.size >= 16 or not is_whole(grid.values[below][:, self.numeric])
+            return is_codes or _counts_up(over) or self.stands_apart(row)
+        if _counts_up(over) and self.size >= 4:
+            return (self.size >= 16 and over[0] == "0") or not is_whole(
+                grid.values[below][:, self.numeric]
+            )
         return repeats_names and is_word(corner)
 
 
@@ -244,7 +247,10 @@ def leave_out_labels(table: Table) -> None:
         return
     is_corner = bool(table.header) and not any(table.header[: column + 1]) and any(table.header)
     is_first = not any(table.grid.cell(table.rows[0], left) for left in range(column))
-    if is_first and (is_corner or _holds_labels(table.grid, table.rows, column)):
+    # A covariance repeats its header down the side, whatever the names look like.
+    side = [table.grid.cell(row, column) for row in table.rows[:_EXAMINED]]
+    is_repeated = side == list(table.names[1 : _EXAMINED + 1])
+    if is_first and (is_corner or is_repeated or _holds_labels(table.grid, table.rows, column)):
         table.take_as_labels(column)
 
 

@@ -177,7 +177,7 @@ def read_covariance(source: Source, options: TableOptions) -> Covariance:
     table = read_table(source, "covariance", options, square=True)
     table.refuse_missing(rows_can_go=False)
     values, is_text = table.values, table.grid.free_form
-    may_be_headed = is_text and not table.header and options.header is None and len(values) > 1
+    may_be_headed = is_text and options.header is None and len(values) > 1
     if may_be_headed and (len(values) > 2 or is_numbering(values[0])) and is_symmetric(values[1:]):
         table.take_first_row_as_header()
     has_one_more = len(table.columns) == len(table.rows) + 1 > 2 and table.label_column is None
