@@ -11,7 +11,7 @@ from boundcalc.inputs import doubts
 from boundcalc.inputs.formats import Source, has_parts, path_and_part
 from boundcalc.inputs.options import TableOptions
 from boundcalc.inputs.readers import order_by_name, read_table
-from boundcalc.inputs.table import Table, counted, is_numbering
+from boundcalc.inputs.table import DataTable, counted, is_numbering
 from boundcalc.model.covariance.dense import from_rows
 from boundcalc.model.covariance.estimated import estimate_model
 from boundcalc.model.covariance.given import Covariance, DenseCovariance, Numbers, SampleLimit
@@ -33,7 +33,7 @@ def _first_copies(rows: Floats) -> Rows:
     return np.array([first.setdefault(row.tobytes(), i) for i, row in enumerate(rows)])
 
 
-def _sample_covariance(table: Table) -> tuple[DenseCovariance, bool]:
+def _sample_covariance(table: DataTable) -> tuple[DenseCovariance, bool]:
     """With whether the file is wide: whether its rows, and not its features, limit the rank."""
     rows = table.values
     covariance = from_rows(rows, name=table.name)
@@ -74,7 +74,9 @@ def read_data(source: Source, options: TableOptions) -> Covariance:
     return covariance
 
 
-def _separate_response(source: Source, options: TableOptions, data: Table) -> tuple[Floats, str]:
+def _separate_response(
+    source: Source, options: TableOptions, data: DataTable
+) -> tuple[Floats, str]:
     """A response that is no column of the data, in the order of its rows, and where it is from."""
     column = None
     if isinstance(source, str | os.PathLike) and not has_parts((named := path_and_part(source))[0]):
@@ -102,7 +104,7 @@ def _separate_response(source: Source, options: TableOptions, data: Table) -> tu
     return values.ravel()[order or slice(None)], table.name
 
 
-def _distinct_rows(table: Table, response: Floats) -> Rows:
+def _distinct_rows(table: DataTable, response: Floats) -> Rows:
     """A copy of a row in the fit would give its response away. But where equal features often come
     with different responses, the features are discrete, and equal rows are no copies."""
     features = _first_copies(table.values)

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from boundcalc.inputs.table import Table, is_numbering, is_whole
+from boundcalc.inputs.table import DataTable, is_numbering, is_whole
 from boundcalc.numerics.numbers import Floats
 
 _EXAMINED = 1000  # rows
@@ -51,7 +51,7 @@ def stands_apart(first: Floats, below: Floats) -> bool:
     )
 
 
-def check_first_row(table: Table, *, vector: bool) -> None:
+def check_first_row(table: DataTable, *, vector: bool) -> None:
     grid, row, width = table.grid, int(table.rows[0]), len(table.columns)
     if table.options.header is not None:
         return
@@ -78,7 +78,7 @@ def check_first_row(table: Table, *, vector: bool) -> None:
         )
 
 
-def check_rows(table: Table) -> None:
+def check_rows(table: DataTable) -> None:
     """A blank line in a single column may be an empty cell, and comments and totals are no rows."""
     grid, rows = table.grid, table.rows
     if table.width == 1 and grid.free_form:
@@ -109,7 +109,7 @@ def _rises_in_equal_steps(values: Floats) -> bool:
 
 
 @np.errstate(all="ignore")
-def _odd_columns(table: Table) -> dict[int, str]:
+def _odd_columns(table: DataTable) -> dict[int, str]:
     """The columns whose values are those of an identifier or a clock, with the reason."""
     values = table.values
     count, width = values.shape
@@ -137,7 +137,7 @@ def _odd_columns(table: Table) -> dict[int, str]:
     return {table.columns[j]: reason for j, reason in reasons.items()}
 
 
-def _by_name(table: Table, column: int) -> str | None:
+def _by_name(table: DataTable, column: int) -> str | None:
     name = table.name_of(column)
     if _RESPONSE_NAME.fullmatch(name):
         is_coordinate = len(name) == 1 and {"x", "X"}.intersection(table.header)
@@ -150,7 +150,7 @@ def _by_name(table: Table, column: int) -> str | None:
     return None
 
 
-def check_features(table: Table, *, has_response: bool) -> None:
+def check_features(table: DataTable, *, has_response: bool) -> None:
     """All the doubtful columns are named at once, since --as-is would keep them all."""
     if len(table.rows) > 2 and is_symmetric(table.values):
         table.doubt("it is a symmetric matrix", "If it is Σ itself, give it with --covariance.")
@@ -170,7 +170,7 @@ def check_features(table: Table, *, has_response: bool) -> None:
     table.doubt(", and ".join(causes), advice)
 
 
-def check_points(table: Table) -> None:
+def check_points(table: DataTable) -> None:
     """Points are often on a lattice, so only a first column of row numbers is doubtful."""
     column = table.columns[0]
     is_coordinate = re.fullmatch(r"x_?[01]?", table.name_of(column), re.I)
@@ -184,7 +184,7 @@ def check_points(table: Table) -> None:
         )
 
 
-def check_one_or_two(table: Table) -> None:
+def check_one_or_two(table: DataTable) -> None:
     if table.grid.may_be_one_column and len(table.columns) == 2:
         row = next(row for row in table.rows if len(table.grid.cells(row)) == 2)
         table.doubt(

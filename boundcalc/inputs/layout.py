@@ -9,7 +9,7 @@ from boundcalc.errors import InputError
 from boundcalc.inputs.doubts import stands_apart
 from boundcalc.inputs.grid import MISSING, Grid, is_word
 from boundcalc.inputs.options import TableOptions
-from boundcalc.inputs.table import Table, counted, is_numbering, is_whole
+from boundcalc.inputs.table import DataTable, counted, is_numbering, is_whole
 from boundcalc.model.observations import Rows
 
 _EXAMINED = 200  # rows
@@ -186,7 +186,7 @@ def _find_header(top: _Top, told: bool | None) -> tuple[list[str], list[int], Ro
     return ([] if told is False else names), heading, rows
 
 
-def _refuse_stray_rows(table: Table, top: _Top) -> None:
+def _refuse_stray_rows(table: DataTable, top: _Top) -> None:
     """Rows that are too long, a second table, and notes below the table."""
     grid, start = table.grid, table.rows[0]
     for row, cells in grid.text.items():
@@ -208,7 +208,7 @@ def _refuse_stray_rows(table: Table, top: _Top) -> None:
             )
 
 
-def _free_form_table(grid: Grid, options: TableOptions) -> Table:
+def _free_form_table(grid: Grid, options: TableOptions) -> DataTable:
     top = _Top(grid)
     names, skipped, rows = _find_header(top, options.header)
     header = tuple(name.strip('"') for name in names)
@@ -217,7 +217,7 @@ def _free_form_table(grid: Grid, options: TableOptions) -> Table:
     for cells in (cells for row, cells in grid.text.items() if row >= rows[0]):
         used[[column for column, cell in cells.items() if cell and column < top.width]] = True
     first, last = np.flatnonzero(used)[[0, -1]].tolist()
-    table = Table(grid, options, rows, list(range(first, last + 1)), header)
+    table = DataTable(grid, options, rows, list(range(first, last + 1)), header)
     _refuse_stray_rows(table, top)
     if skipped:
         table.notes.append(f"skipped {', '.join(map(grid.quoted, skipped[:3]))}")
@@ -229,18 +229,18 @@ def _free_form_table(grid: Grid, options: TableOptions) -> Table:
     return table
 
 
-def find_table(grid: Grid, options: TableOptions) -> Table:
+def find_table(grid: Grid, options: TableOptions) -> DataTable:
     """The header and the rows, with all their columns."""
     if grid.free_form:
         return _free_form_table(grid, options)
     count, width = grid.values.shape
-    table = Table(grid, options, np.arange(count), list(range(width)), grid.names)
+    table = DataTable(grid, options, np.arange(count), list(range(width)), grid.names)
     if options.header and not grid.names:
         table.take_first_row_as_header()
     return table
 
 
-def leave_out_labels(table: Table) -> None:
+def leave_out_labels(table: DataTable) -> None:
     """A first column of text, or one under an empty corner, labels the rows."""
     column = table.columns[0]
     if len(table.columns) == 1 or column == table.response:
@@ -254,7 +254,7 @@ def leave_out_labels(table: Table) -> None:
         table.take_as_labels(column)
 
 
-def _is_index(table: Table, column: int) -> bool:
+def _is_index(table: DataTable, column: int) -> bool:
     """Whether its name and its values agree that it only tells the rows apart."""
     name = table.name_of(column)
     if _INDEX_NAME.fullmatch(name) or not any(table.header[: column + 1]):
@@ -269,13 +269,13 @@ def _is_index(table: Table, column: int) -> bool:
     return bool(_PLACE_NAME.fullmatch(name)) and is_numbering(values)
 
 
-def leave_out_index(table: Table) -> None:
+def leave_out_index(table: DataTable) -> None:
     for column in table.columns if table.header else ():
         if column != table.response and _is_index(table, column):
             table.take_as_labels(column)
 
 
-def transposed(table: Table) -> Table:
+def transposed(table: DataTable) -> DataTable:
     """Its labels become the header. Any further columns of text are left out first."""
     leave_out_labels(table)
     text = [j for j in table.columns[:10] if _holds_labels(table.grid, table.rows, j)]
@@ -284,6 +284,6 @@ def transposed(table: Table) -> Table:
     table.refuse_text()
     grid = Grid(f"{table.name}, transposed", table.values.T, {}, table.labels, table.names)
     count, width = grid.values.shape
-    return Table(
+    return DataTable(
         grid, table.options, np.arange(count), list(range(width)), grid.names, notes=table.notes
     )

@@ -13,7 +13,7 @@ from boundcalc.inputs.doubts import is_symmetric
 from boundcalc.inputs.formats import Source, read_grid
 from boundcalc.inputs.grid import excerpt
 from boundcalc.inputs.options import TableOptions
-from boundcalc.inputs.table import Table, counted, is_numbering, is_whole, refuse_doubt
+from boundcalc.inputs.table import DataTable, counted, is_numbering, is_whole, refuse_doubt
 from boundcalc.model.covariance.dense import MOST_DENSE, from_matrix
 from boundcalc.model.covariance.diagonal import from_variances
 from boundcalc.model.covariance.given import Covariance, Numbers
@@ -36,7 +36,7 @@ def read_table(
     vector: bool = False,
     square: bool = False,
     response: str | None = None,
-) -> Table:
+) -> DataTable:
     """The table without its labels and what the user drops. Its values may be missing."""
     table = layout.find_table(read_grid(source, name, vector=vector), options)
     table.is_square = square
@@ -63,7 +63,7 @@ def read_table(
     return table
 
 
-def _described(read: _Read, table: Table, source: Source, names: tuple[str, ...]) -> _Read:
+def _described(read: _Read, table: DataTable, source: Source, names: tuple[str, ...]) -> _Read:
     """With the account of its table, unless that is an array that was taken whole."""
     is_plain = not (table.notes or isinstance(source, str | os.PathLike))
     notes = read.notes if is_plain else (table.account(), *read.notes)
@@ -71,7 +71,7 @@ def _described(read: _Read, table: Table, source: Source, names: tuple[str, ...]
     return replace(read, notes=notes, names=() if is_numbered or not all(names) else names)
 
 
-def _has_row_numbers(table: Table) -> bool:
+def _has_row_numbers(table: DataTable) -> bool:
     """A plain array has no index, and a table has only one."""
     if table.label_column is not None or min(len(table.rows), len(table.columns)) < 2:
         return False
@@ -79,7 +79,7 @@ def _has_row_numbers(table: Table) -> bool:
     return is_headed and is_numbering(table.column(table.columns[0]))
 
 
-def _vector(table: Table, expected: str) -> tuple[Floats, tuple[str, ...]]:
+def _vector(table: DataTable, expected: str) -> tuple[Floats, tuple[str, ...]]:
     """The one column or the one row, with the names of its entries."""
     if len(table.columns) == 2 and _has_row_numbers(table):
         table.take_as_labels(table.columns[0])
@@ -92,7 +92,7 @@ def _vector(table: Table, expected: str) -> tuple[Floats, tuple[str, ...]]:
     return table.values.flatten(), table.labels if len(table.columns) == 1 else table.names
 
 
-def _leave_out_shares(table: Table) -> None:
+def _leave_out_shares(table: DataTable) -> None:
     """A scree table has proportions and deviations beside the eigenvalues."""
     named = [j for j in table.columns[:20] if _VALUE_NAME.fullmatch(table.name_of(j))]
     named = [j for j in named if not _SHARE_NAME.search(table.name_of(j))] or named
@@ -104,7 +104,7 @@ def _leave_out_shares(table: Table) -> None:
         table.leave_out(shares, "beside the eigenvalues")
 
 
-def _count_column(table: Table) -> int | None:
+def _count_column(table: DataTable) -> int | None:
     """Which of two columns says how often each eigenvalue occurs, if either does."""
     for column in table.columns:
         if _COUNT_NAME.fullmatch(table.name_of(column)):
@@ -132,7 +132,7 @@ def _count_column(table: Table) -> int | None:
     return second
 
 
-def _counts(table: Table, column: int) -> Floats:
+def _counts(table: DataTable, column: int) -> Floats:
     counts = table.column(column)
     if (bad := (counts < 1) | (counts % 1 != 0)).any():
         raise InputError(

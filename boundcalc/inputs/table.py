@@ -38,7 +38,7 @@ def refuse_doubt(name: str, cause: str, advice: str, *, as_is: bool) -> str:
 
 
 @dataclass(eq=False)
-class Table:
+class DataTable:
     """`rows` and `columns` index the grid, so a column keeps its number when others are left out.
 
     `header` has a name for every column of the grid, or for none.
