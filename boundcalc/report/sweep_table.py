@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from boundcalc.analysis.causes import Cause, Caveat, GaveUp
+from boundcalc.model.estimator import BEST
 from boundcalc.report import notation
 from boundcalc.report.caveats import caveat, radius, set_word
 from boundcalc.report.document import Code, Inline, Math, plain
@@ -57,7 +58,7 @@ class SweepTable:
 
 def heading(sweep: Sweep, column: SweepColumn) -> str:
     names = {point.estimator.penalised_name for point in sweep.points if point.estimator}
-    return column.heading.format(tuned=min(names) if len(names) == 1 else "fit")
+    return column.heading.format(tuned=min(names) if names in ({"ridge"}, {"lasso"}) else "fit")
 
 
 def estimator_names(points: Sequence[Point]) -> list[str]:
@@ -87,15 +88,19 @@ def _bound_columns(sweep: Sweep, ids: Sequence[str]) -> list[SweepColumn]:
 def _default_columns(sweep: Sweep) -> list[SweepColumn]:
     """The results that were named, or else the best guarantees, and what to compare them with."""
     subjects, ids = usual_subjects(sweep), sweep.named_ids
-    if not ids and any(point.is_what_if for point in sweep.points):
-        ids = [name for name in sweep.ids if catalog.theorem(name).on in subjects]
+    if not ids and any(point.is_what_if for point in sweep.points):  # It is about the paper's.
+        theorems = map(catalog.theorem, sweep.ids)
+        ids = [theorem.id for theorem in theorems if theorem.in_paper and theorem.on in subjects]
     has_others = sweep.simulate or sweep.named_ids or "penalty" in sweep.varied_names
 
     def is_shown(column: SweepColumn) -> bool:
         if column.name == "estimator":  # A footnote marks least squares.
             return len({*estimator_names(sweep.points)} - {"least squares"}) > 1
-        if column.name == "B" or column.curve == "plug-in":
-            return "worst-risk" in subjects if column.name == "B" else sweep.plug_in
+        if column.name == "B":
+            typed = [each.numbers for each in sweep.ranges if each.name == "ball"]
+            return "worst-risk" in subjects and (not typed or None in typed[0])
+        if column.curve == "plug-in":
+            return sweep.plug_in
         if (column.side and (ids or sweep.chosen)) or (
             column.name.startswith("tuned") and has_others
         ):
@@ -108,8 +113,10 @@ def _default_columns(sweep: Sweep) -> list[SweepColumn]:
         if any(column.at(point).value is not None for point in sweep.points)
         or column.name in ("predicted_risk", "risk_bound", "risk_mean")
     ]
+    is_unproved = all(point.is_what_if for point in sweep.points)
+    filled += [c for c in _bound_columns(sweep, ids) if not (c.side and is_unproved)]
     kinds = list(NumberKind)
-    return sorted(filled + _bound_columns(sweep, ids), key=lambda column: kinds.index(column.kind))
+    return sorted(filled, key=lambda column: kinds.index(column.kind))
 
 
 def _named_columns(sweep: Sweep, names: Sequence[str]) -> list[SweepColumn]:
@@ -142,7 +149,7 @@ def _problem_cells(variant: Variant) -> dict[str, TableCell]:
 
 def _range_cells(variant: Variant) -> list[list[TableCell]]:
     def shown(short: Code | Math, typed: Math) -> Inline:
-        return "best" if typed.text == "best" else short if isinstance(short, Math) else typed
+        return "best" if typed.text.lower() == BEST else short if isinstance(short, Math) else typed
 
     cells = []
     for each in variant.ranges:

@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 
 from rich import box
@@ -76,11 +77,10 @@ def _stacked(table: Table) -> Table:
     bare = replace(table, columns=tuple(replace(column, title="") for column in table.columns))
     if not any(column.group for column in table.columns):
         return replace(bare, rows=(table.titles, *table.rows))
+    wrap = partial(textwrap.wrap, break_long_words=False, break_on_hyphens=False)
     heads = [
-        textwrap.wrap(
-            f"{c.group} {plain(c.title)}".strip(), max(width, _LEAST_TITLE), break_long_words=False
-        )[::-1]
-        for c, width in zip(table.columns, bare.widths(cell_len), strict=True)
+        wrap(f"{column.group} {plain(column.title)}".strip(), max(width, _LEAST_TITLE))[::-1]
+        for column, width in zip(table.columns, bare.widths(cell_len), strict=True)
     ]
     return replace(bare, rows=(*list(zip_longest(*heads, fillvalue=""))[::-1], *table.rows))
 

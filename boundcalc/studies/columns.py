@@ -318,7 +318,7 @@ def result_column(result: str, field: str = "bound") -> SweepColumn:
         return replace(bound, on=theorem.on, curve="bounds", result=result)
     column = SweepColumn(
         f"{result}.{field}",
-        f"{title}, {field.replace('_', ' ')}",
+        f"{title}, {field.replace('what_if', 'what-if').replace('_', ' ')}",
         _SIMULATED if field in TESTED_FIELDS else _OTHER,
         lambda point: _of_result(field, point[result], point),
         result=result,

@@ -14,6 +14,7 @@ from boundcalc.expressions.parser import parse_blocks
 from boundcalc.geometry.base import Norm
 from boundcalc.geometry.norms.registry import find_norm
 from boundcalc.inputs.commands import stated
+from boundcalc.inputs.problems import problem as restated
 from boundcalc.model.covariance.toeplitz import Toeplitz
 from boundcalc.model.noise import parse_noise
 from boundcalc.model.problem import Problem
@@ -96,20 +97,20 @@ def _under_each(variants: Sequence[Variant], name: str, values: Any) -> list[Var
     """Each variant under each of these norms, or laws of the noise."""
     values = values.split(",") if isinstance(values, str) else values
     entries = _listed(values if isinstance(values, Iterable) else [values], f"values of {name}")
-    changes: dict[str, dict[str, Any]]
     if name == "noise":
-        changes = {law.text: {"noise": law} for law in map(parse_noise, entries)}
+        choices: dict[str, Any] = {law.text: law for law in map(parse_noise, entries)}
     elif all(isinstance(variant.problem.body, Norm) for variant in variants):
         norms = (entry if isinstance(entry, Norm) else find_norm(str(entry)) for entry in entries)
-        changes = {norm.name: {"body": norm} for norm in norms}
+        choices = {norm.name: norm for norm in norms}
     else:
         raise InputError("cannot vary the norm, since a set stands in place of the ball")
+    # The problem is stated again, because a model fitted to a response depends on the norm.
     return [
         Variant(
             {**variant.labels, _CHOICES[name]: text},
-            replace(variant.problem, defaults=variant.problem.defaults - {name}, **changes[text]),
+            restated(variant.problem, **{name: choices[text]}),
         )
-        for variant, text in _listed(product(variants, changes), "problems to compare")
+        for variant, text in _listed(product(variants, choices), "problems to compare")
     ]
 
 

@@ -17,7 +17,7 @@ from boundcalc.report.plots.marks import Look, Pen
 from boundcalc.report.plots.names import layer_name, legend_title
 from boundcalc.report.plots.options import Limits
 from boundcalc.report.plots.scales import Scale, limited_scale
-from boundcalc.report.plots.series import CurveChoice, Layer, Series, scale_values
+from boundcalc.report.plots.series import CurveChoice, Layer, PlotSeries, scale_values
 from boundcalc.report.problem import least_risk_name
 from boundcalc.studies.columns import APPROXIMATE, FROM_BELOW, LEAST_SQUARES, excess_of
 
@@ -142,7 +142,7 @@ class _PanelRow:
         return keys + self._remarks(pens[0].scale, pens[0].axes.get_ylim()[1])
 
 
-def _remarks_on(series: Series, choice: CurveChoice, scale: Scale, top: float) -> list[str]:
+def _remarks_on(series: PlotSeries, choice: CurveChoice, scale: Scale, top: float) -> list[str]:
     column, values = series.column, [value for value in series.values if value is not None]
     is_expected = column.side == 1 or column.result if column.side else choice.is_named
     if not is_expected or (column.curve == "band" and "bounds" in choice.curves):

@@ -19,7 +19,7 @@ from boundcalc.report.plots.marks import NOTE_MARKERS, Look, marked
 from boundcalc.report.plots.names import legend_title
 from boundcalc.report.plots.options import Limits
 from boundcalc.report.plots.scales import label_cells, limited_scale
-from boundcalc.report.plots.series import CurveChoice, Layer, Series, scale_values
+from boundcalc.report.plots.series import CurveChoice, Layer, PlotSeries, scale_values
 from boundcalc.report.sweep_table import worded
 from boundcalc.studies.columns import APPROXIMATE, FROM_BELOW, LEAST_SQUARES
 
@@ -31,7 +31,7 @@ _MARKERS: dict[str | Caveat, str] = {
 }
 
 
-def _marks(axes: Axes, layer: Layer, series: Series) -> list[Artist]:
+def _marks(axes: Axes, layer: Layer, series: PlotSeries) -> list[Artist]:
     """Marks the cells whose number is of less use than it seems, and gives the legend's entries."""
     marks = [(note, NOTE_MARKERS[note], where) for note, where in marked(series).items()]
     marks += [
@@ -48,7 +48,7 @@ def _marks(axes: Axes, layer: Layer, series: Series) -> list[Artist]:
 
 
 def _block(
-    block: SubFigure, layer: Layer, panels: Sequence[Series], choice: CurveChoice, limits: Limits
+    block: SubFigure, layer: Layer, panels: Sequence[PlotSeries], choice: CurveChoice, limits: Limits
 ) -> list[Artist]:
     subject, ranges = panels[0].column.on or "", layer.variant.ranges
     nulls = references(layer, subject, choice.excess)[style.NULL_RISK_LABEL]
@@ -84,7 +84,7 @@ def _block(
 
 def draw(layer: Layer, choice: CurveChoice, limits: Limits) -> Figure:
     """The first range runs across. `limits` are those of the first subject's colours."""
-    blocks: list[list[Series]] = []
+    blocks: list[list[PlotSeries]] = []
     for subject in choice.subjects:
         series = choice.series(layer, subject)
         kept = [s for s in series if s.column.curve != "band" or "bounds" not in choice.curves]

@@ -18,6 +18,7 @@ from boundcalc.report.plots.options import FigureOptions
 # The most of the figure's width that legends at the side may take. Several lose more by moving.
 _SHARE_OF_ONE, _SHARE_OF_SEVERAL = 1 / 3, 0.42
 _CHARACTERS_AN_INCH = 15
+_LEAST_HEIGHT = 0.9  # inches, for the axes and their labels
 
 
 def _label(text: str) -> str:
@@ -98,6 +99,11 @@ def arrange(figure: Figure, options: FigureOptions) -> None:
         height = _legend_below(figure, *_merged(legends)).get_window_extent().height / figure.dpi
         if not options.size:
             figure.set_figheight(figure.get_figheight() + height)
+        elif options.size[1] - height < _LEAST_HEIGHT:
+            raise InputError(
+                f"the legend is {height:.1f} inches high, and leaves no room for the plot. Give a "
+                "larger --size, fewer --curves, or --legend none"
+            )
 
 
 def arrange_axes(axes: Axes, options: FigureOptions) -> None:

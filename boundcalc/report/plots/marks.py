@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from boundcalc.numerics.numbers import Floats
 from boundcalc.report.plots import style
 from boundcalc.report.plots.scales import Scale
-from boundcalc.report.plots.series import Series
+from boundcalc.report.plots.series import PlotSeries
 from boundcalc.studies.columns import RECOVERY, ROUGH, UNMET, NumberKind
 
 Look = dict[str, Any]
@@ -36,7 +36,7 @@ _LINES: Mapping[str | None, Look] = {
 NOTE_MARKERS = {"infinite": "^", UNMET: "x", ROUGH: "d", RECOVERY: "h"}
 
 
-def marked(series: Series) -> dict[str, list[bool]]:
+def marked(series: PlotSeries) -> dict[str, list[bool]]:
     """Where each of `NOTE_MARKERS` belongs, if anywhere."""
     infinite = [value == math.inf for value in series.values]
     places = {note: series.noted(note) for note in NOTE_MARKERS} | {"infinite": infinite}
@@ -75,13 +75,13 @@ class Pen:
         own: Look = look | ({"color": _KEY_COLOR} if self.tint else {})
         return Line2D([], [], label=label, **own)
 
-    def draw(self, series: Series) -> list[Artist]:
+    def draw(self, series: PlotSeries) -> list[Artist]:
         if series.is_empty:
             return []
         is_sample = series.column.kind in (NumberKind.SIMULATED, NumberKind.MEASURED)
         return [self._error_bars(series) if is_sample else self._line(series)]
 
-    def _error_bars(self, series: Series) -> Artist:
+    def _error_bars(self, series: PlotSeries) -> Artist:
         heights, curve = self.scale.places(series.values), series.column.curve
         low, high = (
             self.scale.places(bar[end] if bar else None for bar in series.intervals)
@@ -96,7 +96,7 @@ class Pen:
         self.axes.errorbar(self.x, heights, reach, elinewidth=0.7, label=label, **own)
         return self._key(label, look)
 
-    def _line(self, series: Series) -> Artist:
+    def _line(self, series: PlotSeries) -> Artist:
         column, heights = series.column, self.scale.places(series.values)
         if column.result is None:
             look = _LINES.get(column.curve, _LINES[None]) | {"zorder": 1.9}
@@ -113,7 +113,7 @@ class Pen:
         self.axes.plot(self.x, heights, label=series.label, **self._color(look) | markers)
         return self._key(series.label, look)
 
-    def notes(self, series: Series) -> list[Artist]:
+    def notes(self, series: PlotSeries) -> list[Artist]:
         """Marks the values that need it. Infinity is at the top edge, and log 0 at the bottom."""
         keys: list[Artist] = []
         for note, where in marked(series).items():
@@ -130,7 +130,7 @@ class Pen:
                 keys.append(self._key(label, look))
         return keys
 
-    def band(self, edges: Sequence[Series], *, outlined: bool) -> list[Artist]:
+    def band(self, edges: Sequence[PlotSeries], *, outlined: bool) -> list[Artist]:
         """Shades where both guarantees hold. An edge without its partner has ticks."""
         heights = {series.column.side: self.scale.places(series.values) for series in edges}
         high, low = (heights.get(side, np.full(len(self.x), np.nan)) for side in (1, -1))

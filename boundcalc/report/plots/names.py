@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from boundcalc.model.estimator import BEST
 from boundcalc.report.plots import style
 from boundcalc.report.plots.series import Layer
 
@@ -23,7 +24,7 @@ def _penalty(layer: Layer) -> str:
     is_varied = any(each.name == "penalty" for each in layer.variant.ranges)
     if not text or text == "0" or (is_varied and "penalty" not in layer.labels):
         return ""
-    return "best penalty" if text == "best" else f"penalty {style.literal(text)}"
+    return "best penalty" if text.lower() == BEST else f"penalty {style.literal(text)}"
 
 
 def _fit(layer: Layer) -> str:

@@ -44,7 +44,7 @@ def parse_curves(wanted: str | Iterable[str], *, simulate: bool, has_bounds: boo
 
 
 @dataclass(frozen=True)
-class Series:
+class PlotSeries:
     """One column along some points. `values` are what is drawn, so they may be less σ²."""
 
     column: SweepColumn
@@ -88,7 +88,7 @@ class CurveChoice:
         name = "risk L(ŵ)" if subject == "risk" else f"worst risk in {set_word(problem)}"
         return f"excess {name} − σ²" if self.excess else name
 
-    def series(self, layer: Layer, subject: str) -> list[Series]:
+    def series(self, layer: Layer, subject: str) -> list[PlotSeries]:
         """Empty series are kept, so that a plot can say which bounds hold nowhere."""
         sweep = layer.sweep
         fields = ["bound", "leading"] + ["what_if"] * any(p.is_what_if for p in layer.points)
@@ -97,7 +97,7 @@ class CurveChoice:
         drawn = [c for c in columns if c.on == subject and c.curve in self.curves]
         return [self._series(layer, column) for column in drawn]
 
-    def _series(self, layer: Layer, column: SweepColumn) -> Series:
+    def _series(self, layer: Layer, column: SweepColumn) -> PlotSeries:
         readings = [column.at(point) for point in layer.points]
         less = self.excess and column.is_risk
         values = [
@@ -109,7 +109,7 @@ class CurveChoice:
             (reading.interval[0] - shift, reading.interval[1] - shift) if reading.interval else None
             for reading, shift in zip(readings, shifts, strict=True)
         ]
-        return Series(column, _label(layer.sweep, column), readings, values, intervals)
+        return PlotSeries(column, _label(layer.sweep, column), readings, values, intervals)
 
 
 def _label(sweep: Sweep, column: SweepColumn) -> str:
@@ -142,7 +142,7 @@ def choose_curves(
 
 
 def scale_values(
-    series: Sequence[Series], points: Sequence[Point], nulls: Sequence[Real | None]
+    series: Sequence[PlotSeries], points: Sequence[Point], nulls: Sequence[Real | None]
 ) -> list[Real]:
     """The values that set a panel's scale. `nulls` are the risks of w = 0.
 
