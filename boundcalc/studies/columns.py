@@ -302,7 +302,7 @@ def point_record(point: Point, columns: Iterable[SweepColumn]) -> dict[str, Scal
 
 def _illustration(field: str, outcome: Outcome) -> Reading:
     if (value := getattr(outcome, field)) is None:
-        return Reading()
+        return Reading(causes=outcome.causes if field == "what_if" else ())
     if field == "what_if":
         return Reading(value, (WHAT_IF, *outcome.caveats))
     return Reading(value, _holding({UNMET: outcome.number is None}))

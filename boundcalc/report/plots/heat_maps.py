@@ -48,7 +48,11 @@ def _marks(axes: Axes, layer: Layer, series: PlotSeries) -> list[Artist]:
 
 
 def _block(
-    block: SubFigure, layer: Layer, panels: Sequence[PlotSeries], choice: CurveChoice, limits: Limits
+    block: SubFigure,
+    layer: Layer,
+    panels: Sequence[PlotSeries],
+    choice: CurveChoice,
+    limits: Limits,
 ) -> list[Artist]:
     subject, ranges = panels[0].column.on or "", layer.variant.ranges
     nulls = references(layer, subject, choice.excess)[style.NULL_RISK_LABEL]
