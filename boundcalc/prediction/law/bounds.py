@@ -12,11 +12,16 @@ from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.law.box import EVENTS
 from boundcalc.prediction.law.cells import UNSETTLED, Scan, graded_cells
 from boundcalc.prediction.law.mixture import Mixture, mixture_of
+from boundcalc.prediction.law.tilted import LARGEST_TAU
 
 _BOX_SHARE = 1 / 2000  # η/δ
 _EARLY_ROUNDS, _MOST_ROUNDS = 8, 300
 _NEAR = 0.3  # within this of the logarithm of δ, the tilts are good enough to keep
-_LEAST_EXCESS = 1e-28  # times γ². Below it the tilts are at their limits.
+
+
+def _least_excess(mixture: Mixture) -> float:
+    """Below this the tilts are at their limits."""
+    return 100 / LARGEST_TAU * math.exp(2 * mixture.centre[0])
 
 
 def _first_scan(mixture: Mixture, log_target: float, side: int) -> tuple[Scan, float, float]:
@@ -29,6 +34,7 @@ def _first_scan(mixture: Mixture, log_target: float, side: int) -> tuple[Scan, f
         excess = near.excess + distance
     else:
         excess = near.excess * math.exp(-min(math.expm1(reach), 4))
+    excess = max(excess, _least_excess(mixture))
     shift = np.clip(near.drift * (excess - near.excess), -1, 1)
     peak = np.clip(mixture.centre + shift, *mixture.box.T)
     cells = graded_cells(mixture.box, peak, 0.85 * near.widths)
@@ -43,7 +49,7 @@ def _search(mixture: Mixture, log_target: float, side: int) -> float:
     scan, excess, reach = _first_scan(mixture, log_target, side)
     place, tolerance = side * math.log(excess), reach / 500
     failed, proved = -math.inf, math.inf
-    least = math.log(_LEAST_EXCESS) + 2 * mixture.centre[0]
+    least = math.log(2 * _least_excess(mixture))
     for rounds in range(_MOST_ROUNDS):
         envelope = scan.envelope(excess)
         is_coarse = scan.too_coarse(envelope)
@@ -51,7 +57,7 @@ def _search(mixture: Mixture, log_target: float, side: int) -> float:
         surplus = float(log_sum(envelope.log_masses)) - log_target
         if is_settled and surplus <= 0:
             proved = place
-            if surplus > -0.002 or place * side < least:
+            if surplus > -0.002 or (side > 0 and place < least):
                 return excess
         elif is_settled and (surplus > _NEAR or rounds > 2 * _EARLY_ROUNDS):
             failed = place

@@ -19,7 +19,7 @@ _SAMPLES = np.array(list(product((-1.0, 0.0, 1.0), repeat=2)))  # in half-widths
 _CENTRE = 4
 _SLOPES = _SAMPLES.T * (abs(_SAMPLES).sum(axis=1) == 1) / 2  # central differences
 _SLACK = 0.15  # how far the integral from above may exceed the midpoint rule
-_MOST_CELLS = 20_000
+_MOST_WORK = 1_500_000  # cells times nodes, with a few nodes counted as 30
 UNSETTLED = "the integral over the exact law did not settle"
 
 
@@ -80,13 +80,17 @@ class Scan:
         self, density: Density, cells: Cells, excess: float, side: int, log_target: float = 0.0
     ) -> None:
         self.density, self.side, self.log_target = density, side, log_target
+        self._work = 0
         self.cells, self._logs, self._excess_slopes = self._sampled(cells, excess)
 
     def _sampled(self, cells: Cells, excess: float) -> tuple[Cells, Floats, Floats]:
         density, lows, highs = self.density, cells.lows, cells.highs
+        self._work += lows.shape[1] * max(len(density.nodes.points.rules), 30)
+        if self._work > _MOST_WORK or not (lows < highs).all():
+            raise ComputationError(UNSETTLED)
         centres, halves = (lows + highs) / 2, (highs - lows) / 2
         places = centres[:, None] + halves[:, None] * _SAMPLES.T[:, :, None]
-        tilts, exponents = best_tilts(
+        tilts = best_tilts(
             density,
             places[:, ::2],  # the corners and the centre
             # The limit on τ is taken beyond the cell, since J is enormous next to it.
@@ -96,7 +100,7 @@ class Scan:
             side=self.side,
             negligible=2 * self.log_target - 100,
         )
-        density.refine(centres, tilts, 0.01 + 0.1 * np.maximum(abs(exponents) - 10, 0))
+        density.refine(centres, tilts, excess)
         logs, slopes = (
             compute(places.reshape(2, -1), np.tile(tilts, len(_SAMPLES))).reshape(len(_SAMPLES), -1)
             for compute in (density.log_bound, density.excess_slope)
@@ -149,8 +153,6 @@ class Scan:
         cells = _joined(
             self.cells.where(matters & ~is_coarse), self.cells.where(is_coarse).quartered()
         )
-        if len(is_kept) > _MOST_CELLS or not (cells.lows < cells.highs).all():
-            raise ComputationError(UNSETTLED)
         cells, logs, slopes = self._sampled(cells, excess)
         self.cells = _joined(self.cells.where(is_kept), cells)
         self._logs = np.hstack([self._logs[:, is_kept], logs])

@@ -14,7 +14,7 @@ from scipy import special
 from boundcalc.numerics.numbers import Floats
 from boundcalc.prediction.law.nodes import Nodes
 from boundcalc.prediction.law.ridge import TiltedRidge
-from boundcalc.prediction.law.tilted import Tilted
+from boundcalc.prediction.law.tilted import Drift, Tilted
 
 _ROUNDING = 1e-12
 _CHUNK = 6000  # numbers in an array, so that the temporaries stay in the cache
@@ -69,12 +69,12 @@ class Density:
         by_noise = (1 / (self.n + 1) - kappa + kappa * kappa / 2) * c
         return np.array([by_noise, kappa * ell, -rho * float(self.n), ell * np.expm1(rho)])
 
-    def _drift(self, tilted: Tilted, places: Floats) -> Floats:
+    def _drift(self, tilted: Tilted, places: Floats) -> Drift:
         unknown = self.uncertainty
         if isinstance(tilted, TiltedRidge) and (unknown.variances or unknown.trace):
             energy, trace = np.array([[unknown.energy], [unknown.trace]]) * np.exp(-2 * places)
             return tilted.drift(unknown.variances, trace, energy)
-        return np.zeros(places.shape[1])
+        return Drift()
 
     def _exponent(self, places: Floats, tilts: Floats) -> Floats:
         tilted, (c, ell) = (
@@ -83,7 +83,7 @@ class Density:
         )
         rows = np.array([tilted.log_mgf + tilted.rounding(), *tilted.cumulants()]).sum(axis=1)
         tilted_ell = ell * np.exp(tilts[2])
-        rows[0] += self._own_terms(c, ell, tilts).sum(axis=0) + self._drift(tilted, places)
+        rows[0] += self._own_terms(c, ell, tilts).sum(axis=0) + self._drift(tilted, places).sums
         rows[2] += (tilts[1] - 1) * c + ell
         rows[3] += tilted_ell - float(self.n)
         rows[6] += c
@@ -116,11 +116,11 @@ class Density:
         tilted, total = self.tilted(places, tilts), self.nodes.total
         (c, ell), drift = self.noise_and_penalty(places), self._drift(tilted, places)
         own, tilted_ell = self._own_terms(c, ell, tilts), ell * np.exp(tilts[2])
-        exponent = own.sum(axis=0) + total(tilted.log_mgf, 1) + drift
+        exponent = own.sum(axis=0) + total(tilted.log_mgf, 1) + drift.sums
         exponent += _ROUNDING * abs(own).sum(axis=0) + tilted.rounding().sum(axis=0)
         exponent += self.uncertainty.noise * abs(own[0])
-        forced = tilted_ell + total(tilted.active_squares(), 1) + drift
-        variance = np.maximum(self.count_variance(tilted, tilted_ell) - drift, 0)
+        forced = tilted_ell + total(tilted.active_squares(), 1) + drift.sums
+        variance = np.maximum(self.count_variance(tilted, tilted_ell) - drift.sums, 0)
         # The factor p turns dθ/θ into a step of the log scale.
         constant = math.log(2 * (self.n + 1) * self.family.p) - 1
         factors = np.log((forced + 1e-300) * special.i0e(variance)) + constant
@@ -134,16 +134,20 @@ class Density:
         """How fast log J falls with the excess."""
         return (tilts[0] - _ROUNDING * abs(tilts[0])) * np.exp(-2 * places[0])
 
-    def refine(self, places: Floats, tilts: Floats, tolerance: Floats) -> None:
-        """Cuts panels until K is within the tolerance at these places, or none can be cut."""
+    def refine(self, places: Floats, tilts: Floats, excess: float) -> None:
+        """Cuts panels until the error of K costs little at these places, or none can be cut."""
 
-        def gaps(places: Floats, tilts: Floats) -> Floats:
-            return self.nodes.gaps(self.tilted(places, tilts).log_mgf)
+        def exponent_and_gaps(places: Floats, tilts: Floats) -> Floats:
+            terms = self.tilted(places, tilts).log_mgf
+            own = self._own_terms(*self.noise_and_penalty(places), tilts).sum(axis=0)
+            exponent = own + self.nodes.total(terms, 0) - excess * self.excess_slope(places, tilts)
+            return np.vstack([exponent, self.nodes.gaps(terms)])
 
         while not self.nodes.is_exact:
-            errors = self._in_chunks(gaps, places, tilts)
-            nodes, self.nodes = self.nodes, self.nodes.refined(errors, tolerance)
+            rows = self._in_chunks(exponent_and_gaps, places, tilts)
+            gaps, tolerance = rows[1:], 0.03 + 0.2 * np.maximum(abs(rows[0]) - 8, 0)
+            nodes, self.nodes = self.nodes, self.nodes.refined(gaps, tolerance)
             if nodes is self.nodes:
                 break
-            is_rough = errors.sum(axis=0) > tolerance
-            places, tilts, tolerance = places[:, is_rough], tilts[:, is_rough], tolerance[is_rough]
+            is_rough = gaps.sum(axis=0) > tolerance
+            places, tilts = places[:, is_rough], tilts[:, is_rough]

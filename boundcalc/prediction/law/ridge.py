@@ -8,7 +8,7 @@ from scipy import special
 
 from boundcalc.model.spectrum.panels import Points
 from boundcalc.numerics.numbers import Floats
-from boundcalc.prediction.law.tilted import LARGEST_TAU, Cumulants, Tilted, Total
+from boundcalc.prediction.law.tilted import LARGEST_TAU, Cumulants, Drift, Tilted, Total
 
 _LEAST_PRECISION = 1e-3
 _ROUNDING = 1e-12  # counts come from logarithms of up to 500, which lose three digits
@@ -92,7 +92,7 @@ class TiltedRidge(Tilted):
         noise = self._counts * self._lost * self._lost * self._variance
         return self._chance * (noise + self._bias * self._means[0] ** 2)
 
-    def log_largest_density(self, noise: Floats, total: Total, drift: Floats) -> Floats:
+    def log_largest_density(self, noise: Floats, total: Total, drift: Drift) -> Floats:
         """⟨x, y⟩ is a quadratic form in H, and so has a bounded density even without noise."""
         weights = self._kept * self._lost * self._variance
         largest, order = weights.max(axis=0), np.argsort(-weights, axis=0)
@@ -104,25 +104,26 @@ class TiltedRidge(Tilted):
         for unit in (1.5 * largest, weights[order[fourth, columns], columns] / 2):
             # tanh stands for min(·, 1), as quadrature needs a smooth summand.
             degrees = total(self._counts * np.tanh((weights / unit) ** 2), -1)
-            degrees += noise / (2 * unit * unit) - 1 - drift / unit
+            degrees += noise / (2 * unit * unit) - 1 - drift.weights / unit
             shape = np.clip(degrees / 4 - 0.5, 0, 1e300)
             bound = -np.log(4 * math.sqrt(math.pi) * unit * special.poch(shape, 0.5))
             least = np.fmin(least, bound)
         # A heavy penalty leaves the form nearly linear in H, and then nearly normal.
         x, y = self._means
         squares = self._bias * self._variance * (self._lost * y + self._kept * x) ** 2
-        linear = np.maximum(total(squares, -1) - drift, 0)
+        linear = np.maximum(total(squares, -1) - drift.sums, 0)
         near = -np.log(2 * np.pi * (noise + 0.4 * linear)) / 2
-        far = least - linear / (80 * (largest + drift) ** 2)
+        far = least - linear / (80 * (largest + drift.weights) ** 2)
         return np.fmin(least, 1 + np.logaddexp(near, far))
 
-    def drift(self, relative: float, trace: Floats, energy: Floats) -> Floats:
-        """How far any of the sums can move if each variance changes by a `relative` amount, and
-        then all rise by `trace` times θ, which adds `energy` times γ² to the signal."""
+    def drift(self, relative: float, trace: Floats, energy: Floats) -> Drift:
+        """If each variance changes by a `relative` amount, and all then rise by `trace` times θ
+        together, which adds `energy` times γ² to the signal."""
         tau_1, kappa, rho = self._tilts
         largest_variance = np.maximum(self._variance.max(axis=0), 1 / (1 - np.maximum(kappa, 0)))
         slope = (1 + 2 * abs(kappa) + 2 * abs(tau_1) * self._kept.max(axis=0)) * largest_variance
         fitted = relative * (self._counts * self._kept).sum(axis=0) + trace
         unfitted = relative * self._bias.sum(axis=0) + energy
         by_shares = 8 * slope**4 * np.exp(np.maximum(rho, 0)) * (fitted + unfitted)
-        return by_shares + 2 * abs(self._signal_tilt) * slope**2 * unfitted
+        by_signal = 2 * abs(self._signal_tilt) * slope**2 * unfitted
+        return Drift(by_shares + by_signal, 2 * slope**2 * fitted)

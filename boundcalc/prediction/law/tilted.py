@@ -29,6 +29,13 @@ class Cumulants(NamedTuple):
     b_b: Floats
 
 
+class Drift(NamedTuple):
+    """How far Σ's uncertain variances can move any sum, and the weights of ⟨x, y⟩ in all."""
+
+    sums: Floats | float = 0.0
+    weights: Floats | float = 0.0
+
+
 class Tilted(ABC):
     """The coordinates of some denoisers, each tilted by exp(τ₁y² + κxy + ρb).
 
@@ -64,6 +71,6 @@ class Tilted(ABC):
     def active_squares(self) -> Floats:
         """χ, the mean of bx² under the tilt."""
 
-    def log_largest_density(self, noise: Floats, total: Total, drift: Floats) -> Floats:
+    def log_largest_density(self, noise: Floats, total: Total, drift: Drift) -> Floats:
         """log D, a bound on the density of ⟨x, y⟩ plus a normal whose variance is `noise`."""
         return -np.log(2 * np.pi * noise) / 2

@@ -73,8 +73,8 @@ def best_tilts(
     excess: float,
     side: int,
     negligible: float,
-) -> tuple[Floats, Floats]:
-    """For each cell, tilts that make J small at all its places, and the largest K at those.
+) -> Floats:
+    """For each cell, tilts that make J small at all its places.
 
     `places` has the shape (2, places in a cell, cells). The tilts stay valid from each cell's least
     scale upwards, and are improved no further once K is `negligible`. τ has the sign of `side`: 1
@@ -91,21 +91,20 @@ def best_tilts(
     if (is_bad := ~(rows[0].max(axis=0) < 10) & tilts.any(axis=0)).any():
         tilts[:, is_bad] = 0
         rows[:, :, is_bad] = evaluate(is_bad, tilts[:, is_bad])
-    exponents = rows[0].max(axis=0)
     lengths: Floats = np.ones(len(live))
     for steps in range(_MOST_STEPS):
-        now, size = tilts[:, live], abs(exponents[live])
+        now, exponents = tilts[:, live], rows[0].max(axis=0)
         largest = density.largest_tau(least_scales[live], now[1])
         least = (side < 0) * np.maximum(8 * now[0] - 2 * largest, -LARGEST_TAU)
         most = (side > 0) * (0.1 * now[0] + 0.9 * largest)
         # Far from the peak the density is negligible, and a rough optimum shows that.
-        softness, tolerance = 1 + size / 4, 0.01 + 0.02 * size
+        softness, tolerance = 1 + abs(exponents) / 4, 0.01 + 0.02 * abs(exponents)
         value, weights = _soft_maximum(rows, softness)
         # From no tilt at all, first try the long step that suits the mean of the places.
         is_bold = np.asarray(~now.any(axis=0) & (steps == 0))
         derivatives = _derivatives(rows, weights, np.where(is_bold, np.inf, softness))
         step, fall = _newton_step(*derivatives, now, least, most)
-        goes_on = (lengths * fall > tolerance) & (exponents[live] > negligible)
+        goes_on = (lengths * fall > tolerance) & (exponents > negligible)
         if not goes_on.any():
             break
         trial = (now + lengths * step)[:, goes_on]
@@ -116,5 +115,5 @@ def best_tilts(
         is_better &= np.isfinite(tried).all(axis=(0, 1))
         rows = np.where(is_better, tried, rows)
         lengths = np.where(is_better | is_bold[goes_on], np.minimum(2 * lengths, 1), lengths / 4)
-        tilts[:, live[is_better]], exponents[live] = trial[:, is_better], rows[0].max(axis=0)
-    return tilts, exponents
+        tilts[:, live[is_better]] = trial[:, is_better]
+    return tilts
