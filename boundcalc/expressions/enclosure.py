@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from boundcalc.expressions import tree
 from boundcalc.expressions.tree import Node
@@ -178,21 +177,21 @@ def _float_constant(node: Node) -> tuple[float, float]:
     return value, slack
 
 
-def _with_errors(node: Node, index: Floats) -> tuple[Floats, Floats]:
+def floats_and_errors(node: Node, index: Floats) -> tuple[Floats, Floats]:
     """Float values at many i, and a running bound on their absolute errors."""
     if node.op == "name":
-        return index, index * _ROUNDING * (index > 2**53)
+        return index.copy(), index * _ROUNDING * (index > 2**53)
     if not node.names:
         value, slack = _float_constant(node)
         return np.full_like(index, value), np.full_like(index, slack)
-    left, left_error = _with_errors(node.args[0], index)
+    left, left_error = floats_and_errors(node.args[0], index)
     if node.op == "exp":
         result = np.exp(left)
         error = np.exp(left + left_error) * np.minimum(left_error, 1.0)
     elif node.op == "log":
         result, error = np.log(left), -np.log1p(-left_error / left)
     else:
-        right, right_error = _with_errors(node.args[1], index)
+        right, right_error = floats_and_errors(node.args[1], index)
         if node.op == "add":
             result, error = left + right, left_error + right_error
         elif node.op == "mul":
@@ -203,13 +202,3 @@ def _with_errors(node: Node, index: Floats) -> tuple[Floats, Floats]:
             drift = -np.log1p(-left_error / abs(left)) * (abs(right) + right_error)
             error = abs(result) * np.expm1(drift + abs(np.log(abs(left))) * right_error)
     return result, error + abs(result) * _ROUNDING + 1e-307
-
-
-def float_values(node: Node, index: Floats, floor: float = 0) -> tuple[Floats, NDArray[np.bool_]]:
-    """Float values at many i, and a mask of those that are good to 12 digits, or to within `floor`.
-
-    The others have overflowed or cancelled, and the caller takes `value_at` for them.
-    """
-    with np.errstate(all="ignore"):
-        values, errors = _with_errors(node, index)
-        return values, (errors < 2e-13 * abs(values) + floor) & (abs(values) < 1e300)

@@ -16,10 +16,10 @@ import numpy as np
 from boundcalc.errors import ComputationError
 from boundcalc.expressions import tail_bounds
 from boundcalc.expressions.breakpoints import breakpoints
-from boundcalc.expressions.enclosure import NEGLIGIBLE, float_values
+from boundcalc.expressions.enclosure import NEGLIGIBLE
 from boundcalc.expressions.monotonicity import middle
 from boundcalc.expressions.orders import LOG
-from boundcalc.expressions.points import value_at
+from boundcalc.expressions.points import float_values, value_at
 from boundcalc.expressions.quadrature import Exceedance, Panel, Power, Summand, panel_sum, refined
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Undefined, ends

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from boundcalc.errors import InputError
-from boundcalc.expressions.enclosure import float_values
+from boundcalc.expressions.points import float_values
 from boundcalc.expressions.quadrature import Panel, Power, Summand, panel_sum, refined
 from boundcalc.model.spectrum.profiles import Stretch, Varying
 from boundcalc.model.spectrum.segments import Scales, Segment, panel_points

@@ -9,8 +9,7 @@ import numpy as np
 
 from boundcalc.errors import InputError
 from boundcalc.expressions import tree
-from boundcalc.expressions.enclosure import float_values
-from boundcalc.expressions.points import value_at
+from boundcalc.expressions.points import float_values, value_at
 from boundcalc.expressions.tree import Node
 from boundcalc.numerics.intervals import Undefined
 from boundcalc.numerics.numbers import EXACT_COUNT, Count, Floats, Real, as_count, mp, short

@@ -14,9 +14,9 @@ import numpy as np
 
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions import sums, tail_bounds, tree
-from boundcalc.expressions.enclosure import float_values
 from boundcalc.expressions.monotonicity import MonotonePiece, OrderUnknown, middle, monotone_pieces
 from boundcalc.expressions.orders import ONE
+from boundcalc.expressions.points import float_values
 from boundcalc.expressions.quadrature import Panel, Power, Summand
 from boundcalc.model.spectrum.profiles import ZERO, Constant, Listed, Profile, Stretch, Varying
 from boundcalc.numerics.intervals import Undefined, ends
