@@ -7,64 +7,56 @@ from dataclasses import asdict
 
 import numpy as np
 
-from boundcalc.inputs.table import counted
 from boundcalc.numerics.quantiles import LOWER, UPPER
-from boundcalc.report.caveats import bound_cell, radius, rounded
+from boundcalc.report.caveats import radius, rounded
 from boundcalc.report.document import (
     Column,
     Document,
     Fields,
     Heading,
     Line,
-    Math,
     Paragraph,
     Styled,
     Table,
-    inlines,
     joined,
 )
-from boundcalc.report.evaluation import ORIGINS, by_claim, references, result_row
-from boundcalc.report.held_out import held_out_blocks, held_out_columns, held_out_members
-from boundcalc.report.numbers import json_number, number, outwards
-from boundcalc.report.prediction import predicted_members
+from boundcalc.report.evaluation import ORIGINS, references, result_row
+from boundcalc.report.held_out import (
+    held_out_blocks,
+    held_out_columns,
+    held_out_members,
+    model_heading,
+)
+from boundcalc.report.numbers import json_number, number, risk_number
+from boundcalc.report.prediction import (
+    Pairs,
+    answer,
+    estimator_members,
+    for_scale,
+    predicted_members,
+    predicted_pair,
+    sentences,
+)
 from boundcalc.report.problem import problem_blocks, problem_columns
 from boundcalc.simulation.results import Check, Simulation
-from boundcalc.simulation.validation import SIGNIFICANCE, Summary, Verdict
+from boundcalc.simulation.validation import Summary, Verdict
 
-_SUMMARY_COLUMNS = (
+_COLUMNS = (
     Column("quantity"),
     Column("mean", "right"),
     Column("std. error", "right"),
     Column("1 − δ quantile", "right"),
 )
 _CHECK_COLUMNS = (
-    Column("result", least=13),
-    Column("bound", "right", least=9),
-    Column("ratio", "right", least=7),
+    Column("result"),
+    Column("bound", "right"),
     Column("violations", "right"),
-    Column("p", "right"),
     Column("verdict", "prose"),
 )
 
 
-def _run(simulation: Simulation) -> Document:
-    done = f"{len(simulation.trials):,}"
-    if simulation.interrupted:
-        done += f" of {simulation.requested:,} (interrupted: {simulation.stop_reason})"
-    method = f"{simulation.method}: {simulation.method_description}"
-    method += "" if simulation.approximations else "; exact in law"
-    faults = [("", "no interpolator", "rank Σ < n, so ŵ is least squares")] * (
-        not simulation.interpolates
-    )
-    faults += [("", "approximate", text) for text in simulation.approximations]
-    faults += [("failed", counted(n, "trial"), why) for why, n in simulation.failures.items()]
-    pairs: list[tuple[Line, Line]] = [
-        ("trials", f"{done}, seed {simulation.seed}"),
-        ("method", method),
-    ]
-    pairs += [(name, (Styled(fault, "bad"), f": {why}")) for name, fault, why in faults]
-    pairs += [("note", note) for note in simulation.notes]
-    return [Heading("Simulation"), Fields(tuple(pairs))]
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _digits(summary: Summary) -> int:
@@ -74,154 +66,148 @@ def _digits(summary: Summary) -> int:
     return min(max(2 + math.ceil(math.log10(summary.mean / summary.stderr)), 3), 12)
 
 
-def summary_row(name: str, summary: Summary) -> tuple[Line, ...]:
-    digits, error = _digits(summary), number(summary.stderr, 2)
-    return name, number(summary.mean, digits), error, number(summary.quantile, digits)
-
-
-def _summaries(simulation: Simulation) -> Document:
-    rows = [summary_row("risk L(ŵ)", simulation.risk), summary_row("norm ‖ŵ‖", simulation.norm)]
-    noise, null = number(simulation.evaluation.noise), number(simulation.evaluation.null_risk)
-    notes: list[Line] = [("For scale: σ² = ", noise, "; w = 0 has risk ", null, ".")]
-    columns: tuple[Column, ...] = _SUMMARY_COLUMNS
-    if (worst := simulation.worst_risk) is not None:
-        name = "worst risk" if simulation.worst_is_exact else "worst risk, lower estimate"
-        rows.append(summary_row(name, worst))
-        if simulation.empty_balls:
-            notes.append(
-                f"The ball held no interpolator in {counted(simulation.empty_balls, 'trial')}. "
-                "The worst risk's mean leaves those out, and its quantile ranks them lowest."
-            )
-    if predicted := simulation.evaluation.predicted:
-        columns += (Column("predicted", "right"),)
-        cells = (
-            number(predicted.risk, _digits(simulation.risk)),
-            number(predicted.norm, _digits(simulation.norm)),
-            number(None),
-        )
-        rows = [(*row, cell) for row, cell in zip(rows, cells, strict=False)]
-        rough = ", and is rough at so small an n or so near rank Σ = n" * predicted.is_rough
-        notes.insert(0, f"A prediction is no guarantee{rough}.")
-    if simulation.failures:
-        notes.append("Means are over the trials that were solved.")
-    if len(simulation.trials) * simulation.delta < 1 - 1e-12:
-        notes.append("A quantile needs at least 1/δ trials.")
-    return [Table(columns, tuple(rows)), Paragraph(joined(notes, " "))]
-
-
-def _verdict(check: Check) -> Line:
-    result, verdict = check.result, check.verdict
-    notes: list[Line] = []
-    if verdict == Verdict.COVERED:
-        word = "not refuted" if check.lower_estimate else "covered"
-        notes.append(Styled(word, "good") if result.status == "holds" else word)
-    elif verdict == Verdict.CONTRADICTED:
-        notes.append(Styled("CONTRADICTED", "bad"))
-    else:
-        notes.append(
-            Styled(verdict.replace("-", " "), "faint" if check.coverage is None else "bad")
-        )
-    if check.coverage and verdict == Verdict.NOT_TESTED and check.coverage.empty:
-        notes.append("empty ball")
-    if result.status == "what-if":
-        notes.append("what-if")
-    elif result.status == "failed":
-        notes.append(result.reason or "")
-    if result.number is not None and (origin := ORIGINS.get(result.theorem.origin)):
-        notes.append(Styled(origin, "faint"))
-    return joined(notes, "; ")
-
-
-def _p_value(value: float) -> Math:
-    return number(value, 2) if value > 1e-99 else Math("<1e-99", "< 10^{-99}")
-
-
-def _check_row(check: Check) -> tuple[Line, ...]:
-    result = check.result
-    bound = bound_cell(result) if result.what_if is None else rounded(result)
-    tested = check.coverage if check.verdict != Verdict.NOT_TESTED else None
-    test = (number(tested.violations), _p_value(tested.p_value)) if tested else (number(None),) * 2
-    return check.id, bound, number(check.ratio, 5), *test, _verdict(check)
-
-
-def _checks(simulation: Simulation) -> Document:
-    ball = simulation.evaluation.ball
-    worst: Line = "the worst risk in the ball"
-    if ball is not None:
-        worst = f"{worst}, B = ", radius(simulation.problem, ball)
-    titles: dict[str, Line] = {"risk": "the risk L(ŵ)", "norm": "the norm ‖ŵ‖", "worst-risk": worst}
-    blocks: Document = []
-    for (subject, direction), results in by_claim(simulation.evaluation.rows).items():
-        rows = tuple(_check_row(simulation[result.id]) for result in results)
-        start = "Bounds on " if direction == "upper" else "Lower bounds on "
-        blocks += [Heading((start, *inlines(titles[subject]))), Table(_CHECK_COLUMNS, rows)]
-    return blocks
-
-
-def _legend(simulation: Simulation) -> Document:
-    notes: list[Line] = []
-    if any(check.coverage for check in simulation.all_checks):
-        meaning = (
-            "The ratio is the bound over the simulated 1 − δ quantile, or a floor over the δ "
-            "quantile. p is the exact binomial chance of so many violations at the rate δ; below "
-        )
-        notes.append((meaning, number(SIGNIFICANCE), " it contradicts a guarantee."))
-    if obstacle := next(filter(None, (check.untested_reason for check in simulation)), None):
-        notes.append(f"Rows over the ball are not tested: {obstacle}.")
-    if any(check.lower_estimate for check in simulation.all_checks):
-        notes.append("A lower estimate of the worst risk can refute a bound, but not confirm it.")
-    if any(check.result.status == "what-if" for check in simulation.all_checks):
-        notes.append("A what-if number is no guarantee, so it may be exceeded.")
-    if any(check.result.status == "not-met" for check in simulation.all_checks):
-        notes.append("boundcalc eval says why a result is not met.")
-    return [Paragraph(joined(notes, " "))] if notes else []
-
-
-def _answer(simulation: Simulation) -> Line:
+def _verdict_on_all(simulation: Simulation) -> Line:
     if wrong := [check.id for check in simulation.contradicted]:
         return Styled("The simulation contradicts", "bad"), f" {', '.join(wrong)}."
     verdicts = [check.verdict for check in simulation.all_checks if check.result.status == "holds"]
     tested = [verdict for verdict in verdicts if verdict != Verdict.NOT_TESTED]
     if not tested:
         return "No guarantee was tested."
+    guarantees = _counted(len(tested), "guarantee")
     if simulation.approximations:
-        exceeded = tested.count(Verdict.EXCEEDED) or "none"
-        compared = f"{counted(len(tested), 'guarantee')} compared, {exceeded} exceeded"
+        compared = f"{guarantees} compared, {tested.count(Verdict.EXCEEDED) or 'none'} exceeded"
         return f"{compared}. Approximate trials cannot contradict a guarantee."
-    answer = f"{counted(len(tested), 'guarantee')} tested, none contradicted"
-    if open_cases := tested.count(Verdict.INCONCLUSIVE):
-        return f"{answer}; {open_cases} inconclusive. More --trials may settle that."
-    return f"{answer}."
+    if unsettled := tested.count(Verdict.INCONCLUSIVE):
+        return f"{guarantees} tested, none contradicted, {unsettled} in need of more --trials."
+    return f"{guarantees} tested, none contradicted."
 
 
-def _from_trials(simulation: Simulation) -> Document:
-    found = simulation.bounds
-    if found.guarantee is None or found.floor is None:
-        return [Paragraph(f"The trials give no guarantee of their own: {found.reason}.")]
-    digits = max(_digits(simulation.risk), 4)
+def _answer(simulation: Simulation) -> Document:
+    evaluation, risk = simulation.evaluation, simulation.risk
+    mean: Line = number(risk.mean, _digits(risk)), " ± ", number(risk.stderr, 2)
+    pairs: Pairs = [("simulated mean", "none" if risk.mean is None else mean)]
+    if evaluation.predicted:
+        pairs.append(predicted_pair(evaluation.predicted))
+    if risk.guarantee is None or risk.floor is None:
+        pairs.append(("guaranteed", f"nothing by the trials: {simulation.bounds.reason}"))
+    else:
+        for end, bound, side in (("most", risk.guarantee, UPPER), ("least", risk.floor, LOWER)):
+            shown = Styled(risk_number(bound, bound - evaluation.noise, side), "good")
+            pairs.append((f"guaranteed at {end}", (shown, ", by the trials")))
+    pairs += [("test of the bounds", _verdict_on_all(simulation)), *for_scale(evaluation, None)]
+    return answer(evaluation.estimator, pairs)
+
+
+def _run(simulation: Simulation) -> Document:
+    done = f"{len(simulation.trials):,}"
+    if simulation.interrupted:
+        done += f" of {simulation.requested:,} (interrupted: {simulation.stop_reason})"
+    method = f"{simulation.method}: {simulation.method_description}"
+    pairs: Pairs = [
+        ("trials", f"{done}, seed {simulation.seed}"),
+        ("method", method if simulation.approximations else f"{method}; exact in law"),
+    ]
+    pairs += [(Styled("approximate", "bad"), text) for text in simulation.approximations]
+    pairs += [
+        (Styled("failed", "bad"), f"{_counted(count, 'trial')}: {why}. The means leave them out.")
+        for why, count in simulation.failures.items()
+    ]
     return [
-        Paragraph(
-            (
-                Styled("Guarantee from the trials", "good"),
-                ": L(ŵ) ≤ ",
-                outwards(found.guarantee, UPPER, digits),
-                ", and L(ŵ) ≥ ",
-                outwards(found.floor, LOWER, digits),
-                ". Each holds with probability at least 1 − δ over the data and these draws, "
-                "for this w* alone.",
-            )
-        )
+        Heading("The simulation"),
+        Fields((*pairs, *(("note", note) for note in simulation.notes))),
     ]
 
 
+def _summaries(simulation: Simulation) -> Document:
+    summaries = {"risk L(ŵ)": simulation.risk, "norm ‖ŵ‖": simulation.norm}
+    if (worst := simulation.worst_risk) is not None:
+        summaries["worst risk" + ", lower estimate" * (not simulation.worst_is_exact)] = worst
+    rows = tuple(
+        (name, number(s.mean, _digits(s)), number(s.stderr, 2), number(s.quantile, _digits(s)))
+        for name, s in summaries.items()
+    )
+    return [Table(_COLUMNS, rows)]
+
+
+def _check_cells(check: Check) -> tuple[Line, ...]:
+    result, verdict = check.result, check.verdict
+    words: Line = Styled(verdict.upper() if verdict == Verdict.CONTRADICTED else verdict, "bad")
+    if verdict == Verdict.COVERED:
+        words = "not refuted" if check.lower_estimate else "covered"
+    bound = "≤ " if result.direction == "upper" else "≥ ", rounded(result)
+    notes = [words, *["what-if, so no guarantee"] * (result.status == "what-if")]
+    if not result.theorem.in_paper:
+        notes.append(Styled(ORIGINS["project"], "faint"))
+    return bound, number(check.violations), joined(notes, "; ")
+
+
+def _why_untested(check: Check) -> str:
+    if check.result.status == "failed":
+        return check.result.reason or "it failed"
+    if check.result.number is None:
+        return "not met here, and eval says why"
+    if check.coverage and check.coverage.empty:
+        return "no trial had an interpolator in the ball"
+    return check.untested_reason or "no trial was solved"
+
+
+def _checks(simulation: Simulation) -> Document:
+    """Rows that read the same share a line, and so do those that are untested for one reason."""
+    sections: dict[str, dict[tuple[Line, ...], list[str]]] = {}
+    untested: dict[str, list[str]] = {}
+    for check in simulation.all_checks:
+        if check.verdict == Verdict.NOT_TESTED:
+            untested.setdefault(_why_untested(check), []).append(check.id)
+        else:
+            section = sections.setdefault(check.result.on, {})
+            section.setdefault(_check_cells(check), []).append(check.id)
+    titles: dict[str, Line] = {"risk": "The risk L(ŵ)", "norm": "The norm ‖ŵ‖"}
+    if (ball := simulation.ball) is not None:
+        worst = "The worst risk of any interpolator with ‖w‖ ≤ "
+        titles["worst-risk"] = worst, radius(simulation.problem, ball)
+    lines: list[tuple[Line, ...]] = []
+    for subject, section in sections.items():
+        lines.append((titles[subject],))
+        lines += [(f"  {', '.join(ids)}", *cells) for cells, ids in section.items()]
+    pairs = tuple(("not tested", f"{', '.join(ids)}: {why}") for why, ids in untested.items())
+    blocks: Document = [Table(_CHECK_COLUMNS, tuple(lines))] if lines else []
+    return [*blocks, Fields(pairs)] if pairs else blocks
+
+
+def _legend(simulation: Simulation) -> Document:
+    evaluation, checks = simulation.evaluation, simulation.all_checks
+    notes = [*sentences(evaluation.predicted), *filter(None, [evaluation.estimator_note])]
+    if simulation.risk.guarantee is not None:
+        notes.append(
+            "Each guarantee by the trials holds with probability at least 1 − δ over the data and "
+            "these draws, for this w* alone."
+        )
+    if any(check.verdict != Verdict.NOT_TESTED for check in checks):
+        notes.append("A bound is covered if at most a share δ of the trials violate it.")
+    if any(check.lower_estimate for check in checks):
+        notes.append("A lower estimate of the worst risk can refute a bound, but not confirm it.")
+    if simulation.empty_balls:
+        empty = _counted(simulation.empty_balls, "trial")
+        notes.append(f"The ball held no interpolator in {empty}, which its mean leaves out.")
+    if len(simulation.trials) * simulation.delta < 1 - 1e-12:
+        notes.append("A quantile needs at least 1/δ trials.")
+    return [Paragraph(joined(notes, " "))] if notes else []
+
+
 def document(simulation: Simulation) -> Document:
-    head = [*problem_blocks(simulation.problem), *_run(simulation), *_summaries(simulation)]
-    head += _from_trials(simulation)
-    head += held_out_blocks(simulation.held_out, simulation.evaluation.n)
-    return [*head, *_checks(simulation), *_legend(simulation), Paragraph(_answer(simulation))]
+    return [
+        *held_out_blocks(simulation.held_out),
+        *model_heading(simulation.problem),
+        *_answer(simulation),
+        *problem_blocks(simulation.problem),
+        *_run(simulation),
+        *_summaries(simulation),
+        *_checks(simulation),
+        *_legend(simulation),
+    ]
 
 
-def check_row(check: Check) -> dict[str, object]:
+def _check_members(check: Check) -> dict[str, object]:
     """The members of a check, which are null where nothing was tested."""
     tested = check.coverage if check.verdict != Verdict.NOT_TESTED else None
     return result_row(check.result) | {
@@ -261,6 +247,7 @@ def payload(simulation: Simulation) -> dict[str, object]:
     ball = {"empty": simulation.empty_balls, "lower_estimate": not simulation.worst_is_exact}
     ball["trials"] = len(simulation.ball_trials)
     return _run_members(simulation) | {
+        "estimator": estimator_members(simulation.evaluation.estimator),
         "requested_trials": simulation.requested,
         "approximations": list(simulation.approximations),
         "shift": simulation.shift,
@@ -274,9 +261,11 @@ def payload(simulation: Simulation) -> dict[str, object]:
         **references(simulation.evaluation),
         "predicted": predicted_members(simulation.evaluation.predicted),
         "predicted_reason": simulation.evaluation.predicted_reason,
-        "results": [check_row(check) for check in simulation],
+        "results": [_check_members(check) for check in simulation],
         "lower_bounds": [
-            check_row(check) for check in simulation.all_checks if check.result.theorem.side < 0
+            _check_members(check)
+            for check in simulation.all_checks
+            if check.result.theorem.side < 0
         ],
         "held_out": held_out_members(simulation.held_out),
         "contradicted": [check.id for check in simulation.contradicted],
@@ -287,11 +276,12 @@ def rows(simulation: Simulation) -> list[dict[str, object]]:
     shared = _run_members(simulation) | references(simulation.evaluation)
     for name, summary in (("risk", simulation.risk), ("norm", simulation.norm)):
         shared |= {f"{name}_{key}": value for key, value in _summary_members(summary).items()}
-    predicted = simulation.evaluation.predicted
+    predicted, estimator = simulation.evaluation.predicted, simulation.evaluation.estimator
+    shared |= {"estimator": estimator.name, "penalty_value": json_number(estimator.penalty)}
     for name in ("risk", "norm"):
         shared[f"predicted_{name}"] = json_number(getattr(predicted, name, None))
     shared |= held_out_columns(simulation.held_out) | problem_columns(simulation.problem)
-    return [row | shared for row in list(map(check_row, simulation)) or [{}]]
+    return [row | shared for row in list(map(_check_members, simulation)) or [{}]]
 
 
 def trials_csv(simulation: Simulation) -> str:

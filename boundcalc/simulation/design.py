@@ -9,13 +9,20 @@ from numpy.typing import NDArray
 
 from boundcalc.geometry.abilities import LpNorm, Solver
 from boundcalc.model.noise import Noise
-from boundcalc.model.spectrum.profiles import Blocks, Constant, Listed
-from boundcalc.model.spectrum.whole import Spectrum, spectrum_of
-from boundcalc.numerics.numbers import EXACT_COUNT, Floats, Real, high_precision, log_float, mp
+from boundcalc.model.spectrum.profiles import Constant, listed_blocks
+from boundcalc.model.spectrum.whole import Spectrum
+from boundcalc.numerics.numbers import (
+    EXACT_COUNT,
+    Count,
+    Floats,
+    Real,
+    high_precision,
+    log_float,
+    mp,
+)
 from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.fixed_point import FixedPoint
 
-Array = Floats
 Mask = NDArray[np.bool_]
 L1, L2 = LpNorm(1), LpNorm(2)
 # A block of more than this many times n coordinates acts in ℓ2 as one of that size and the same
@@ -68,6 +75,12 @@ class FlatBlock:
     @property
     def variance(self) -> float:
         return math.exp(self.log_variance)
+
+    def in_full(self) -> tuple[Count, Real]:
+        """The count and the variance as numbers of any size."""
+        if self.count <= EXACT_COUNT:
+            return self.count, mp.exp(self.log_variance)
+        return high_precision.floor(high_precision.exp(self.log_count)), mp.exp(self.log_variance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,16 +168,14 @@ class Design:
 
     def spectrum(self) -> Spectrum:
         """Σ and w* along the basis, in the form that the prediction takes."""
-        variances: Blocks = [(self.listed, Listed(self.variances))] if self.listed else []
-        signal: Blocks = [(self.listed, Listed(self.signal))] if self.signal.any() else []
+        variances = listed_blocks(self.variances) if self.listed else []
+        signal = listed_blocks(self.signal) if self.signal.any() else []
         for block in self.blocks:
-            count, variance = block.count, mp.exp(block.log_variance)
-            if count > EXACT_COUNT:
-                count = high_precision.floor(high_precision.exp(block.log_count))
-                if self.norm == L2:  # Only the trace matters, and it has more digits.
-                    variance = mp.exp(block.log_trace) / count
+            count, variance = block.in_full()
+            if self.norm == L2:  # The trace matters most, and its logarithm has more digits.
+                variance = mp.exp(block.log_trace) / count
             variances.append((count, Constant(variance)))
-        return spectrum_of(variances, signal)
+        return Spectrum(variances, signal)
 
     def fixed_point(self, denoiser: Denoiser) -> FixedPoint:
         """The prediction for this model, which differs from the problem's if it approximates it."""

@@ -2,21 +2,22 @@
 
 For ℓ2 at a large n, the mean and the spread of the risk and of the norm depend on Σ and w* only
 through sums of low powers of S = λ/(λ + θ). In each of a few ranges of S, a two-point Gauss rule
-keeps those.
+keeps those. For ℓ1, coordinates of similar variance and signal take their mean.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logsumexp
 
+from boundcalc.geometry.abilities import LpNorm
 from boundcalc.geometry.base import body_of
 from boundcalc.model.instance import Instance
 from boundcalc.numerics.numbers import Floats, Real, mp
 from boundcalc.numerics.quadrature import gauss_rule
-from boundcalc.simulation.design import L2, WIDEST_BLOCK, Design, FlatBlock
-from boundcalc.simulation.translation import design_with, prediction_for
+from boundcalc.simulation.design import L1, L2, WIDEST_BLOCK, Design, FlatBlock
+from boundcalc.simulation.translation import design_with, prediction_for, translate
 
 _SINGLES = 64  # So many of the largest variances stay as they are, since each of them counts.
 _EDGES = (-6, -3, -1, 1, 3, 6)  # Of the ranges, in log(λ/θ).
@@ -79,9 +80,42 @@ def _whole_blocks(kept: _Nodes) -> _Nodes:
 
 
 def grouped(instance: Instance) -> Design | None:
-    """None where the estimator has no grouping, or no need of one."""
-    if body_of(instance.problem).solver != L2:
+    """None where the norm has no grouping, or no need of one."""
+    grouping = {L1: _binned, L2: _by_moments}.get
+    solver = body_of(instance.problem).solver
+    return group(instance) if isinstance(solver, LpNorm) and (group := grouping(solver)) else None
+
+
+def _binned(instance: Instance) -> Design | None:
+    """On a grid in the logarithm of the variance, and in the signal over the noise level."""
+    design = instance.cached(translate)[0]
+    most = min(30 * design.n**0.25, 600)
+    if design.listed <= most or design.basis.columns is not None:
         return None
+    fixed_point = prediction_for(instance)
+    level = float(fixed_point.level(fixed_point.log_level))
+    logs, energies = np.log(design.variances), design.variances * design.signal**2
+    strengths, width = np.arcsinh(np.sqrt(energies) / level), 1e-4
+    while True:
+        keys = np.round(logs / width) + 1e9 * np.ceil(strengths / (2 * width))
+        _, bins, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        if len(counts) <= most:
+            break
+        width *= max(1.2, math.sqrt(len(counts) / most))
+    variances = np.exp(np.bincount(bins, logs) / counts)
+    weights = np.sqrt(np.bincount(bins, energies) / counts / variances)
+    order = np.argsort(-variances, kind="stable")
+    order, rest = order[weights[order] > 0], order[weights[order] == 0]
+    blocks = (FlatBlock.of(variance=variances[at], count=int(counts[at])) for at in rest)
+    return replace(
+        design,
+        variances=np.repeat(variances[order], counts[order]),
+        signal=np.repeat(weights[order], counts[order]),
+        blocks=(*blocks, *design.blocks),
+    )
+
+
+def _by_moments(instance: Instance) -> Design | None:
     fixed_point = prediction_for(instance)
     if fixed_point.is_least_squares or fixed_point.recovers:
         return None

@@ -118,10 +118,10 @@ def _plan(instance: Instance, worst_cases: bool, exact: bool) -> Plan:
         return groups
     if exact and listed.approximations:
         raise Unsimulable("only an approximate sampler can take it")
-    # A default run of the quicker trials gives a guarantee. A short list is worth a wait.
-    is_affordable = listed.method.seconds <= (0.5 if listed.design.listed <= _SHORT_LIST else 0.06)
-    is_close = (listed.shift or 0) <= _UNMEASURABLE
-    if exact or (is_affordable and is_close) or not (groups := instance.cached(_grouped_plan)):
+    # A default run of exact trials gives a guarantee, so they are worth a wait.
+    bearable = 0.01 if listed.simplification else 0.5 if design.listed <= _SHORT_LIST else 0.06
+    is_good = listed.method.seconds <= bearable and (listed.shift or 0) <= _UNMEASURABLE
+    if exact or is_good or not (groups := instance.cached(_grouped_plan)):
         return listed
     is_closer = (groups.shift or 0) < (listed.shift or 0)
     return groups if is_closer or groups.method.seconds < listed.method.seconds / 2 else listed
@@ -171,9 +171,10 @@ def _within_limits(instance: Instance, design: Design, worst_cases: bool) -> Pla
     _check_range(design)
     method = choose_method(design, worst_cases=worst_cases)
     if method.memory > _usable_memory() or method.seconds > MOST_TRIAL_SECONDS:
+        cost = f"about {_bytes(method.memory)} of memory and {duration(method.seconds)}"
         raise Unsimulable(
             f"at n = {short(instance.n)} one trial would take "
-            f"about {_bytes(method.memory)} of memory and {duration(method.seconds)}. The limits "
+            f"{cost if method.memory < 1e30 else 'more memory than any machine has'}. The limits "
             f"are {_bytes(_usable_memory())} and {duration(MOST_TRIAL_SECONDS)}"
         )
     return Plan(instance, design, method)
@@ -238,12 +239,10 @@ def _way_out(instance: Instance, exact: bool) -> str:
 
 
 def _bytes(size: float) -> str:
-    return f"{float(f'{size / 1e9:.2g}'):g} GB" if size < 1e300 else "over 1e300 bytes"
+    return f"{float(f'{size / 1e9:.2g}'):g} GB"
 
 
 def duration(seconds: float) -> str:
-    if not seconds < 1e300:
-        return "for ever"
     units = (("years", 3.156e7), ("days", 86400), ("hours", 3600), ("minutes", 60))
     unit, length = next(((u, s) for u, s in units if seconds >= 2 * s), ("seconds", 1))
     return f"{float(f'{seconds / length:.2g}'):g} {unit}"

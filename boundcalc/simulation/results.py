@@ -10,9 +10,9 @@ from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.results import Result
 from boundcalc.calls import RowsById
 from boundcalc.display import Plottable
+from boundcalc.held_out.measurement import HeldOut
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.numbers import Floats, Real
-from boundcalc.simulation.held_out import HeldOut
 from boundcalc.simulation.trials import Trials
 from boundcalc.simulation.validation import (
     Coverage,
@@ -88,11 +88,12 @@ class Simulation(Plottable, RowsById[Check]):
     problem: Problem
     evaluation: Evaluation
     delta: float
+    named: tuple[str, ...]  # The results that were asked for by name.
     seed: int
     requested: int
     trials: Trials
-    stop_reason: str | None = None
-    held_out: HeldOut | None = None  # On the user's own rows, if they came with a response.
+    stop_reason: str | None
+    held_out: HeldOut | None  # On the user's own rows, if they came with a response.
     method: str
     method_description: str
     approximations: tuple[str, ...]  # Empty when the trials have the problem's exact law.
@@ -101,9 +102,9 @@ class Simulation(Plottable, RowsById[Check]):
     heavy_tailed: bool  # True where the risk has infinite variance.
     ball: float | None  # The radius for which the worst risk was computed.
     ball_trials: Trials  # Where it was sought: the first of `trials`, or draws of their own.
-    ball_trials_are_apart: bool = False
-    bounds: TrialBounds = field(default_factory=TrialBounds)
-    shift: float | None = None  # Relative, of the predicted risk, where Σ is simplified.
+    ball_trials_are_apart: bool
+    bounds: TrialBounds
+    shift: float | None  # Relative, of the predicted risk, where Σ is simplified.
     worst_is_exact: bool
     trace: Real = field(repr=False)
     all_checks: tuple[Check, ...]  # Of upper bounds and floors. Iterating gives only the former.

@@ -8,12 +8,12 @@ from boundcalc.analysis.evaluation import chosen_ids, evaluate
 from boundcalc.analysis.results import Result
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed
+from boundcalc.held_out.measurement import held_out
 from boundcalc.inputs.commands import command
 from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.numbers import Real, mp, short
 from boundcalc.simulation.guarantee import trial_bounds
-from boundcalc.simulation.held_out import held_out
 from boundcalc.simulation.planning import Plan, plan
 from boundcalc.simulation.results import Check, Simulation
 from boundcalc.simulation.running.gathering import Progress
@@ -83,7 +83,7 @@ def simulate(
     chosen = plan(problem, workers=workers, worst_cases=asked, exact=exact, resize=resize)
     instance, design, method = chosen.instance, chosen.design, chosen.method
     trials, seed = run_options(instance, trials=trials, seed=seed)
-    real = held_out(instance, design.norm, most=trials, seed=seed)  # first: Ctrl-C loses no trial
+    real = held_out(instance, most=trials, seed=seed)  # first: Ctrl-C loses no trial
     evaluation = evaluate(instance.problem, theorems=theorems, c1=c1, c2=c2, budget=budget)
     radius = radius_of(evaluation)
     count = trials or usual_trials(method, asked and radius is not None)
@@ -106,6 +106,7 @@ def simulate(
         problem=instance.problem,
         evaluation=evaluation,
         delta=float(instance.delta),
+        named=tuple(theorems),
         seed=seed,
         requested=count,
         trials=run.trials,

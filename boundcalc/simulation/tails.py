@@ -56,7 +56,7 @@ def blocks_by_activity(
         if active(count, top, 0.5) <= 1e-9:
             continue
         doubt = active(count, top) - active(count, segment.largest(as_count(end - 1)))
-        if doubt <= 0.005 * math.sqrt(n) and active(count, top) < 1e300:
+        if doubt <= 0.05 * math.sqrt(n) and active(count, top) < 1e300:
             blocks.append((count, segment.largest(middle)))
             continue
         if end > 4 * first + 4:

@@ -28,7 +28,7 @@ def test_a_bare_run_validates_the_theorems(cli):
     assert max(map(len, run.out.splitlines())) <= 80
 
 
-@pytest.mark.parametrize("norm", ["l1", "linf", "l3"])
+@pytest.mark.parametrize("norm", ["linf", "l3"])
 def test_a_bare_run_lowers_n_and_says_so(cli, norm):
     run = cli("simulate", "--norm", norm, "--trials", 2, *JSON)
     assert run.status == 0
@@ -39,10 +39,17 @@ def test_a_bare_run_lowers_n_and_says_so(cli, norm):
     assert run.json["risk"]["quantile"] is None
 
 
+def test_a_bare_l1_run_keeps_its_n_and_tests_the_papers_theorems(cli):
+    answer = (run := cli("simulate", "--norm", "l1", "--trials", 20, *JSON)).json
+    assert (answer["problem"]["n"], answer["method"]) == (10**6, "exact-law")
+    assert {by_id(run)[name]["verdict"] for name in ("theorem-4", "theorem-5")} == {"covered"}
+    assert "no sampler can find the worst case" in by_id(run)["theorem-1"]["untested_reason"]
+
+
 def test_huge_blocks_for_other_norms_are_labelled_approximate(cli):
     run = cli("simulate", "--norm", "l1.5", "--trials", 20)
     assert run.status == 0
-    assert "approximate: The flat blocks are replaced by their large-d limit" in run.words
+    assert "approximate The flat blocks are replaced by their large-d limit" in run.words
     assert "none exceeded. Approximate trials cannot contradict a guarantee." in run.words
 
 
@@ -80,8 +87,8 @@ def test_an_empty_ball_passes_nothing(cli):
 
 
 def test_least_squares_is_labelled(cli):
-    run = cli("simulate", "-n", 100, "-d", 20, "--trials", 100)
-    assert "no interpolator" in run.words
+    run = cli("simulate", "-n", 100, "-d", 20, "--trials", 100, "--theorem", "theorem-5")
+    assert "of least squares ŵ" in run.words
     assert "No guarantee was tested." in run.words
 
 
@@ -91,7 +98,7 @@ def test_failed_solves_are_reported(cli, monkeypatch, tmp_path):
 
     monkeypatch.setattr(lp, "least_norm", failing)
     path = tmp_path / "trials.csv"
-    run = cli("simulate", "--norm", "l1", "-n", 5, "-d", 20, "--trials", 3, "--save-trials", path)
+    run = cli("simulate", "--norm", "linf", "-n", 5, "-d", 20, "--trials", 3, "--save-trials", path)
     assert run.status == 1
     assert "failed 3 trials: planted" in run.words
     assert path.read_text().splitlines()[1] == "1,,,,planted"
@@ -121,7 +128,18 @@ def test_csv_has_a_row_for_each_result(cli):
     "stated",
     [
         ("--c1", 0, "--c2", 0, "-n", 100, "--trials", 200),
-        ("--norm", "l1", "-n", 20, "--spectrum", "1: 1; 1e30: 0.01; inf: i^-2", "--trials", 1),
+        (
+            "--norm",
+            "l1",
+            "-n",
+            20,
+            "--spectrum",
+            "1: 1; 1e30: 1+1/i",
+            "--theorem",
+            "theorem-5",
+            "--trials",
+            1,
+        ),
         ("-n", 100, "-d", 20),
     ],
 )
@@ -142,7 +160,7 @@ def test_a_refusal_names_a_size_that_works(cli):
 def test_l2_needs_no_piqp(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "piqp", None)
     assert cli("simulate", "--trials", 20, "--theorem", "none").status == 0
-    run = cli("simulate", "--norm", "l1", "-n", 5, "-d", 20, "--theorem", "none")
+    run = cli("simulate", "--norm", "linf", "-n", 5, "-d", 20, "--theorem", "none")
     assert (run.status, "pip install piqp" in run.err) == (2, True)
 
 

@@ -90,7 +90,9 @@ def test_an_exact_sampler_is_preferred_while_it_is_affordable():
 def test_worst_cases_that_nobody_asked_for_get_a_share_of_the_time(monkeypatch, cli, tmp_path):
     monkeypatch.setattr(search, "_LEAST_SECONDS", 0)
     stated = ("--norm", "l1", "-n", 30, "-d", 300, "--format", "json")
-    shared = cli("simulate", *stated, "--trials", 60, "--save-trials", tmp_path / "t.csv").json
+    shared = cli(
+        "simulate", *stated, "--sigma", 0, "--trials", 60, "--save-trials", tmp_path / "t.csv"
+    ).json
     saved = np.genfromtxt(tmp_path / "t.csv", delimiter=",", names=True)
     assert 1 <= shared["worst_risk"]["trials"] == saved["worst_risk_sought"].sum() <= 10
     assert np.isfinite(saved["worst_risk_lower_estimate"]).sum() == shared["worst_risk"]["trials"]

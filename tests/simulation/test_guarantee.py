@@ -72,7 +72,8 @@ def test_a_run_that_is_cut_short_gives_none():
 
 def test_doubtful_eigenvalues_give_none():
     eigenvalues = np.r_[np.ones(5), np.full(30, 4e-6), np.full(30, 1e-7), -1e-7]
-    found = boundcalc.simulate(boundcalc.problem(n=20, eigenvalues=eigenvalues), trials=200)
+    problem = boundcalc.problem(n=20, eigenvalues=eigenvalues)
+    found = boundcalc.simulate(problem, trials=200, theorems="none")
     assert (found.risk.guarantee, found.approximations) == (None, ())
     assert "in doubt" in found.bounds.reason
 
@@ -80,6 +81,6 @@ def test_doubtful_eigenvalues_give_none():
 def test_the_command_says_how_many_trials_it_needs(cli):
     stated = ("simulate", "-n", 50, "-d", 200, "--trials")
     assert "it takes 116 of them" in cli(*stated, 115).words
-    assert "Guarantee from the trials: L(ŵ) ≤" in cli(*stated, 116).words
+    assert "guaranteed at most" in cli(*stated, 116).words
     risk = cli(*stated, 116, "--format", "json").json["risk"]
     assert 1 < risk["floor"] < risk["mean"] < risk["quantile"] < risk["guarantee"]

@@ -84,11 +84,11 @@ def test_a_truncation_keeps_the_trace_and_says_what_it_dropped():
 def test_a_long_l1_tail_keeps_its_effect():
     """The tail is nearly 10³⁰ equal variances, which need no truncation."""
     varying, flat = (
-        run(200, "none", norm="l1", n=50, spectrum=f"10^30: {v}") for v in ("1+1/i", 1)
+        run(1000, "none", norm="l1", n=50, spectrum=s) for s in ("10^30: 1+1/i", "1: 2; 10^30: 1")
     )
     assert (bool(varying.approximations), flat.approximations) == (True, ())
-    assert varying.risk.mean == pytest.approx(3.04, abs=0.06)
-    assert varying.norm.mean > flat.norm.mean
+    assert varying.risk.mean == pytest.approx(3.04, abs=0.01)
+    assert agreement(varying.trials.risk, flat.trials.risk) > 1e-3
 
 
 def test_a_truncation_that_moves_the_risk_is_refused(monkeypatch):
@@ -165,7 +165,7 @@ def test_a_failed_solve_is_counted(monkeypatch):
 
     monkeypatch.setattr(lp, "least_norm", failing)
     plant(monkeypatch)
-    found = run(30, norm="l1", n=5, d=20)
+    found = run(30, norm="linf", n=5, d=20)
     assert (len(found.trials), found.failures) == (30, {"planted": 30})
     assert (found.risk.mean, found["theorem-5"].verdict) == (None, "not-tested")
 
@@ -204,7 +204,7 @@ def test_what_has_no_sampler_is_refused(stated, cause):
 
 def test_memory_is_checked_for_all_workers(monkeypatch):
     monkeypatch.setattr(planning, "machine_memory", lambda: 1e9)
-    problem = boundcalc.problem(norm="l1", n=300, d=10**5)
+    problem = boundcalc.problem(norm="l1", n=300, d=10**5, sigma=0)
     with pytest.raises(InputError, match="Use --jobs 2"):
         boundcalc.simulate(problem, jobs=4)
 

@@ -1,4 +1,4 @@
-"""A simulation as histograms, one for each subject, with the bounds marked."""
+"""A simulation as a histogram of the risk with its bounds, and of what else was asked for."""
 
 import math
 from typing import Any
@@ -7,70 +7,48 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
 from boundcalc.analysis.causes import EMPTINESS
+from boundcalc.analysis.results import Result
 from boundcalc.numerics.numbers import Floats, Real
-from boundcalc.numerics.quantiles import LOWER, UPPER
 from boundcalc.report.caveats import caveat
-from boundcalc.report.numbers import number, outwards
+from boundcalc.report.numbers import number
 from boundcalc.report.plots import style
 from boundcalc.report.plots.scales import Scale, value_scale
-from boundcalc.report.problem import least_risk_name
 from boundcalc.simulation.results import Simulation
 
-Mark = tuple[Real, str, dict[str, Any]]  # a place, a label and a look
-_LABELS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk"}
-_FAR = 4  # A mark further from the trials than so many times their spread gets a panel of its own.
-_BARS = "0.72"
-_ON_AXIS: dict[str, Any] = {"markersize": 5, "linestyle": "none", "markevery": [0], "zorder": 4}
+Mark = tuple[Real | None, str, dict[str, Any]]  # a place, a label and matplotlib's keywords
+_LABELS = {"risk": "risk L(ŵ)", "norm": "norm ‖ŵ‖", "worst-risk": "worst risk in the ball"}
+_NEAR_NOISE = 1.05  # Risks within this factor of σ² are drawn less σ².
 
 
-def _bounds(simulation: Simulation, subject: str) -> list[Mark]:
-    marks: list[Mark] = []
-    results = [r for r in simulation.evaluation.rows if r.on == subject and r.number is not None]
-    for place, result in enumerate(results):
-        bound = result.number or 0.0
-        holds = result.status == "holds"
-        name = style.result_label(result.id) if holds else f"{result.id} (what-if)"
-        look = style.result_look(result.id) | (style.GUARANTEE if holds else style.WHAT_IF)
-        # Markers at different heights keep equal bounds visible.
-        look |= {"markevery": [0], "markersize": 4, "ymax": 0.95 - 0.1 * place}
-        shown = outwards(bound, result.theorem.side, 6)
-        marks.append((bound, f"{name}: {shown.text}", look))
-    return marks
-
-
-def _from_trials(simulation: Simulation) -> list[Mark]:
-    found, look = simulation.bounds, _ON_AXIS | {"color": style.GREEN, "ymax": 0.12}
-    sides = (("guarantee", found.guarantee, UPPER), ("floor", found.floor, LOWER))
-    return [
-        (
-            place,
-            f"{name} from the trials: {outwards(place, side, 6).text}",
-            look | {"marker": "<" if side == UPPER else ">"},
-        )
-        for name, place, side in sides
-        if place is not None
-    ]
+def _results(simulation: Simulation) -> list[Result]:
+    """Those that were named, or else the best guarantee on each side."""
+    evaluation = simulation.evaluation
+    best = filter(None, (evaluation.best, evaluation.best_floor))
+    return list(evaluation.rows if simulation.named else best)
 
 
 def _marks(simulation: Simulation, subject: str) -> list[Mark]:
-    marks, evaluation = _bounds(simulation, subject), simulation.evaluation
-    if (quantile := getattr(simulation, subject.replace("-", "_")).quantile) is not None:
-        look = _ON_AXIS | {"color": "black", "marker": "v", "ymax": 0.04}
-        marks.append((quantile, f"1 − δ quantile: {number(quantile, 7).text}", look))
+    marks: list[Mark] = []
+    for place, result in enumerate(r for r in _results(simulation) if r.on == subject):
+        holds = result.status == "holds"
+        name = result.id if holds else f"{result.id} (what-if)"
+        look = style.result_look(result.id) | (style.GUARANTEE if holds else style.WHAT_IF)
+        # Markers at different heights keep equal bounds visible.
+        look |= {"markevery": [1], "markersize": 4, "ymax": 0.95 - 0.1 * place}
+        marks.append((result.number, name, look))
+    if subject != "worst-risk" and (predicted := simulation.evaluation.predicted):
+        marks.append((getattr(predicted, subject), "predicted", style.PREDICTED["predicted"]))
+    on_axis = {"markersize": 5, "linestyle": "none", "markevery": [1], "zorder": 4}
+    summary = getattr(simulation, subject.replace("-", "_"))
+    look = on_axis | {"color": "black", "marker": "v", "ymax": 0.04}
+    marks.append((summary.quantile, "1 − δ quantile", look))
     if subject == "risk":
-        marks += _from_trials(simulation)
-    if subject != "worst-risk" and evaluation.predicted:
-        place = getattr(evaluation.predicted, subject)
-        label = f"predicted, no guarantee: {number(place, 7).text}"
-        marks.append((place, label, style.PREDICTED["predicted"]))
-    if subject != "norm":
-        marks.append((evaluation.null_risk or math.inf, style.NULL_RISK_LABEL, style.NULL_RISK))
-        marks.append((evaluation.noise, least_risk_name(simulation.problem), style.NOISE))
-    return [mark for mark in marks if mark[0] is not None and mark[0] < math.inf]
+        look = on_axis | {"color": style.GREEN, "marker": "d", "ymax": 0.12}
+        marks += [(end, "bounds by the trials", look) for end in (summary.guarantee, summary.floor)]
+    return marks
 
 
 def _histogram(axes: Axes, values: Floats, scale: Scale, label: str) -> Artist:
@@ -85,34 +63,12 @@ def _histogram(axes: Axes, values: Floats, scale: Scale, label: str) -> Artist:
     counts, edges = np.histogram(spread, bins, (low - margin, high + margin))
     edges = transform.inverted().transform(edges).ravel()
     # The outline keeps a narrow histogram visible.
-    look = {"facecolor": _BARS, "edgecolor": "0.4", "linewidth": 0.6}
-    return axes.stairs(counts, edges, fill=True, label=label, **look)  # type: ignore[arg-type]
-
-
-def _panel(axes: Axes, values: Floats, marks: list[Mark], label: str, bars: str) -> list[Artist]:
-    ends = [values.min(), values.max()] if len(values) else []
-    scale = value_scale([*ends, *(place for place, _, _ in marks if place)])
-    scale.apply(axes, "x", label)
-    handles = [_histogram(axes, values, scale, bars)] if len(values) else []
-    for place, name, look in marks:
-        if np.isfinite(x := scale.place(place)):
-            look = dict(look)
-            heights, along = [look.pop("ymax", 1), 0], axes.get_xaxis_transform()
-            handles += axes.plot([x, x], heights, transform=along, label=name, **look)
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    if scale.kind in ("linear", "exponent"):
-        axes.locator_params("x", nbins=3)
-        if np.ptp(limits := axes.get_xlim()) < 1e-5 * limits[1]:  # the labels will be long
-            axes.tick_params("x", labelrotation=20, labelsize=7)
-    scale.refine_ticks(axes.xaxis, decades=2)
-    axes.set_ylim(0, None if len(values) else 1)
-    return handles
+    return axes.stairs(counts, edges, fill=True, label=label, fc="0.8", ec="0.4", linewidth=0.6)
 
 
 def _remarks(simulation: Simulation, subject: str) -> list[str]:
-    results = [result for result in simulation.evaluation if result.on == subject]
+    results = [result for result in _results(simulation) if result.on == subject]
     remarks = ["no bound holds"] * bool(results and all(r.number is None for r in results))
-    remarks += ["no interpolator: least squares"] * (not simulation.interpolates)
     if subject == "worst-risk" and simulation.empty_balls:
         remarks.append(f"trials with an empty ball: {simulation.empty_balls:,}")
     else:
@@ -123,40 +79,50 @@ def _remarks(simulation: Simulation, subject: str) -> list[str]:
     return remarks
 
 
-def _row(figure: Figure, slots: list[SubplotSpec], simulation: Simulation, subject: str) -> None:
-    """If the marks would squeeze the trials, a second panel shows them close up."""
-    values = simulation.trials_on(subject).on(subject)
-    values, marks = values[np.isfinite(values)], _marks(simulation, subject)
-    is_low = subject == "worst-risk" and not simulation.worst_is_exact
-    source = "lower estimates" if is_low else "approximate trials"
-    bars = f"{source if is_low or simulation.approximations else 'trials'}: {len(values):,}"
-    near = marks
-    if len(values) > 1 and (spread := np.ptp(values)) > 1e-9 * values.max():
-        low, high = values.min(), values.max()
-        near = [mark for mark in marks if low - _FAR * spread <= mark[0] <= high + _FAR * spread]
-    whole = figure.add_subplot(slots[2] if near == marks else slots[1])
-    handles = _panel(whole, values, marks, _LABELS[subject], bars)
-    if near == marks:
-        whole.set_ylabel("trials")
-    else:
-        close = figure.add_subplot(slots[0], ylabel="trials", title="close up")
-        near = [mark for mark in near if low - spread / 2 <= mark[0] <= high + spread / 2]
-        _panel(close, values, near, _LABELS[subject], bars)
-    setting = f"n = {number(simulation.evaluation.n).text}, δ = {number(simulation.delta, 3).text}"
+def _panel(axes: Axes, simulation: Simulation, subject: str) -> None:
+    values, label = simulation.trials_on(subject).on(subject), _LABELS[subject]
+    values, origin = values[np.isfinite(values)], 0.0
+    noise = float(simulation.evaluation.noise)
+    if subject != "norm" and len(values) and noise < np.median(values) < _NEAR_NOISE * noise:
+        values, origin, label = values - noise, noise, f"{label} − σ²"
+    marks = [
+        (place - origin, name, look)
+        for place, name, look in _marks(simulation, subject)
+        if place is not None and place < math.inf
+    ]
+    ends = [values.min(), values.max()] if len(values) else []
+    scale = value_scale(end for end in (*ends, *(place for place, _, _ in marks)) if end > 0)
+    scale.apply(axes, "x", label)
+    source = "approximate trials" if simulation.approximations else "trials"
+    if subject == "worst-risk" and not simulation.worst_is_exact:
+        source = "lower estimates"
+    handles = [_histogram(axes, values, scale, f"{len(values):,} {source}")] if ends else []
+    for place, name, look in marks:
+        if np.isfinite(x := scale.place(place)):
+            handles.append(axes.axvline(x, label=name, **look))
+    axes.set(ylabel="trials", ylim=(0, None if ends else 1))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    if scale.kind in ("linear", "exponent"):
+        axes.locator_params("x", nbins=4)
+    scale.refine_ticks(axes.xaxis, decades=2)
+    evaluation = simulation.evaluation
+    setting = f"n = {number(evaluation.n).text}, δ = {number(simulation.delta, 3).text}"
     if subject == "worst-risk":
         setting += f", B = {number(simulation.ball, 5).text}"
     handles += map(style.remark, _remarks(simulation, subject))
-    style.legend_beside(whole, handles, f"{style.norm_name(simulation.problem)}, {setting}")
+    style.legend_beside(axes, handles, f"{evaluation.estimator.name}\n{setting}")
 
 
 def draw(simulation: Simulation) -> Figure:
-    """The risk always, and the other subjects where a result gives a number for them."""
-    subjects = ["risk"] + ["norm"] * bool(_bounds(simulation, "norm"))
-    subjects += ["worst-risk"] * (simulation.ball is not None)
-    figure = style.new_figure(height=0.3 + 2.25 * len(subjects), width=7.5)
-    grid = figure.add_gridspec(len(subjects), 2)
-    for row, subject in enumerate(subjects):
-        _row(figure, [grid[row, 0], grid[row, 1], grid[row, :]], simulation, subject)
+    """The risk always. The norm and the worst risk get a panel if a result on them was named, and
+    the worst risk also if the ball was chosen."""
+    named = {result.on for result in _results(simulation)}
+    wants_ball = "worst-risk" in named or "ball" not in simulation.problem.defaults
+    subjects = ["risk"] + ["norm"] * ("norm" in named)
+    subjects += ["worst-risk"] * (wants_ball and simulation.ball is not None)
+    figure = style.new_figure(height=0.7 + 2.1 * len(subjects))
+    for row, subject in enumerate(subjects, start=1):
+        _panel(figure.add_subplot(len(subjects), 1, row), simulation, subject)
     done = len(simulation.trials)
     style.mark_stop(figure, done, simulation.requested, "trials", simulation.stop_reason)
     return figure

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Generic, TypeAlias, TypeVar
 
 from boundcalc.errors import ComputationError
 
@@ -14,13 +14,6 @@ Stream: TypeAlias = Generator[tuple[int, Value], None, None]  # Places and value
 Progress = Callable[[int, int], None]  # Called with the work done and the work in all.
 
 INCOMPLETE = "the run is incomplete"
-
-
-@runtime_checkable
-class Paced(Protocol):
-    """A `Progress` that also takes a plan: the seconds that so much of the work should take."""
-
-    def expect(self, seconds: Callable[[int], float]) -> None: ...
 
 
 class Failure(str):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from boundcalc.simulation.design import Design
 from boundcalc.simulation.samplers import euclidean, least_squares, lp, matrix_free
 from boundcalc.simulation.samplers.base import Method, Sampler
+from boundcalc.simulation.samplers.exact_law import sampler as exact_law
 from boundcalc.simulation.samplers.noise import COUNTED_ERROR, is_counted, noise_seconds
 
 # These solve a drawn problem, and so can search its ball. The best comes first.
@@ -18,7 +19,7 @@ DIRECT = (
     lp.DENSE,
 )
 # These give ŵ alone, and need the prediction first.
-INDIRECT = (matrix_free.SAMPLER,)
+INDIRECT = (matrix_free.SAMPLER, exact_law.SAMPLER)
 
 MOST_TRIAL_SECONDS = 600
 _QUICK_SECONDS = 1.5e-3  # At this pace the most trials of a default run are affordable.
@@ -33,7 +34,14 @@ def choose_method(design: Design, *, worst_cases: bool = False) -> Method:
     best = next((method for method in direct if method.seconds <= MOST_TRIAL_SECONDS), direct[0])
     if worst_cases or best.seconds <= _QUICK_SECONDS:
         return best
-    return next((m for m in _methods(INDIRECT, design) if m.seconds < best.seconds / 2), best)
+    return next(
+        (
+            m
+            for m in _methods(INDIRECT, design)
+            if m.seconds < best.seconds / 2 or best.approximation
+        ),
+        best,
+    )
 
 
 def _methods(samplers: Iterable[Sampler], design: Design) -> Iterator[Method]:

@@ -59,8 +59,8 @@ def search_for(chosen: Plan, radius: float | None, *, trials: int, asked: bool) 
     if seconds is None:
         try:
             separate = worst_case_plan(chosen.instance)
-        except Unsimulable as cause:
-            return BallSearch(untested_reason=f"no sampler can find the worst case, since {cause}")
+        except Unsimulable:
+            return BallSearch(untested_reason="no sampler can find the worst case at this size")
         if separate.approximations and not chosen.approximations:
             return BallSearch(untested_reason="no exact sampler can find the worst case")
         seconds = separate.method.trial_seconds(1)

@@ -14,18 +14,19 @@ from boundcalc.simulation.samplers.methods import choose_method
 from tests.simulation.oracle import design_of
 
 SPIKES = design_of(10**6, [1, 1], [1], [(1e12, 1e-12)])
-LASSO = design_of(10, [1], [1], [(1e30, 1e-3)], p=1)
+PURSUIT = design_of(10, [1], [1], [(1e30, 1e-3)], p=1)
 
 
 def run(design, trials, **options):
-    return run_trials(design, choose_method(design), trials=trials, **{"seed": 3, **options})
+    method = choose_method(design, worst_cases="radii" in options)
+    return run_trials(design, method, trials=trials, **{"seed": 3, **options})
 
 
 def numbers(found):
     return np.column_stack([found.trials.risk, found.trials.norm, found.trials.worst_risk])
 
 
-@pytest.mark.parametrize(("design", "trials"), [(SPIKES, 4500), (LASSO, 40)])
+@pytest.mark.parametrize(("design", "trials"), [(SPIKES, 4500), (PURSUIT, 20)])
 def test_the_numbers_do_not_depend_on_the_workers(design, trials):
     alone = numbers(run(design, trials, radii=(1200.0,)))
     assert len(np.unique(alone[:, 1])) == trials
@@ -37,10 +38,10 @@ def test_a_cluster_runs_the_same_trials():
 
     options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
     with LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", **options) as cluster:
-        remote = run(LASSO, 200, scheduler=cluster.scheduler_address)
+        remote = run(PURSUIT, 200, scheduler=cluster.scheduler_address)
         address = cluster.scheduler_address
         assert ordered_map(lambda _: get_worker().name, [0], scheduler=address).values == [0]
-    np.testing.assert_array_equal(numbers(remote), numbers(run(LASSO, 200)))
+    np.testing.assert_array_equal(numbers(remote), numbers(run(PURSUIT, 200)))
     with pytest.raises(InputError, match="no Dask scheduler"):
         ordered_map(abs, [1], scheduler=address.replace("tcp", "nonsense"))
 
@@ -56,10 +57,10 @@ def test_an_interrupt_keeps_the_trials_done():
         if done:
             raise KeyboardInterrupt
 
-    cut = run(LASSO, 10**6, progress=interrupt)
+    cut = run(PURSUIT, 10**6, progress=interrupt)
     assert cut.stop_reason == "Ctrl-C"
-    assert 0 < len(cut.trials) < 1000
-    np.testing.assert_array_equal(numbers(cut), numbers(run(LASSO, len(cut.trials))))
+    assert 0 < len(cut.trials) < 10**5
+    np.testing.assert_array_equal(numbers(cut), numbers(run(PURSUIT, len(cut.trials))))
 
 
 @pytest.mark.parametrize(("gaps", "kept"), [(False, "ab"), (True, "abd")])

@@ -1,0 +1,1 @@
+"""Basis pursuit and the lasso from their exact law, by rejection sampling and with no solver."""

@@ -1,0 +1,92 @@
+"""Draws of γ and the threshold, with a density proportional to the bound J of the exact law.
+
+docs/exact-law.md has the notation. A place is a column of log γ and the log threshold.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from boundcalc.errors import ComputationError
+from boundcalc.model.spectrum.panels import QuadraturePanel, joined
+from boundcalc.numerics.numbers import Count, Floats, Real, log_sum
+from boundcalc.prediction.denoisers.threshold import ThresholdDenoiser
+from boundcalc.prediction.law.cells import UNSETTLED, Scan, graded_cells
+from boundcalc.prediction.law.density import Density
+from boundcalc.prediction.law.lasso import TiltedLasso
+from boundcalc.prediction.law.mixture import Mixture
+from boundcalc.prediction.law.nodes import Nodes
+from boundcalc.prediction.law.tilted import Tilted
+from boundcalc.simulation.design import Design
+
+BOX_LEVEL = 1e-13  # η. The box leaves out a chance of at most 13η.
+_MOST_ROUNDS = 40
+_MARGIN = 0.05  # in log J, for what lies between the places that the scan has sampled
+
+
+def closing_variances(tilted: Tilted, tilted_ell: Floats) -> Floats:
+    """The variance of each group's active count with one coordinate left out, and last that of
+    the Poisson count. The count with the largest takes what the others leave of n."""
+    assert isinstance(tilted, TiltedLasso)
+    return np.vstack([tilted.count_variance * (1 - 1 / tilted.counts), tilted_ell])
+
+
+class _SampledDensity(Density):
+    """J with the V of the one count whose chance the sampler knows exactly."""
+
+    def count_variance(self, tilted: Tilted, tilted_ell: Floats) -> Floats:
+        return closing_variances(tilted, tilted_ell).max(axis=0)
+
+
+@dataclass(frozen=True)
+class CoordinateGroup:
+    """Coordinates that share a variance and |w*|."""
+
+    count: Count
+    variance: Real
+    weight: float
+
+
+class PlaceSampler:
+    """A log-linear envelope of J on each cell of the box. It raises a ComputationError if the
+    scan fails. `tries` is its integral, which is the mean number of proposals for one trial."""
+
+    def __init__(self, design: Design, groups: list[CoordinateGroup]) -> None:
+        fixed_point, spectrum = design.fixed_point(ThresholdDenoiser()), design.spectrum()
+        units, self.energy = fixed_point.units, float(fixed_point.units.energy)
+        points = [
+            units.block(g.count, 0, g.variance, g.count * g.variance * g.weight**2, flat=True)
+            for g in groups
+        ]
+        nodes = Nodes([QuadraturePanel(joined(points))])
+        mixture = Mixture(fixed_point, spectrum, spectrum, math.log(BOX_LEVEL), nodes=nodes)
+        self.density = mixture.density(_SampledDensity)
+        widths = 0.85 * mixture.near_prediction(self.density).widths
+        scan = Scan(self.density, graded_cells(mixture.box, mixture.centre, widths), 0.0, side=0)
+        for _ in range(_MOST_ROUNDS):
+            self._envelope = scan.envelope(0)
+            if not (is_coarse := scan.too_coarse(self._envelope)).any():
+                break
+            scan.improve(is_coarse, 0)
+        log_total = float(log_sum(self._envelope.log_masses))
+        # J lies above a probability density, so an integral below 1 has missed some of it.
+        if is_coarse.any() or not -0.01 < log_total < 100:
+            raise ComputationError(UNSETTLED)
+        self._cells, self._chances = scan.cells, np.exp(self._envelope.log_masses - log_total)
+        self.tries = math.exp(log_total + _MARGIN)
+
+    def draw(self, rng: np.random.Generator, proposals: int) -> tuple[Floats, Floats]:
+        """The places that are accepted, with their tilts. The envelope is checked at each."""
+        chosen = rng.choice(len(self._chances), proposals, p=self._chances / self._chances.sum())
+        cells, slopes = self._cells.where(chosen), self._envelope.slopes[:, chosen]
+        steepness = abs(slopes) + 1e-12
+        descent = np.log1p(rng.random(slopes.shape) * np.expm1(-2 * steepness)) / steepness
+        offsets = np.where(slopes < 0, -1, 1) * (1 + descent)  # in half-widths from the centre
+        places = (cells.lows + cells.highs + offsets * (cells.highs - cells.lows)) / 2
+        log_envelope = self._envelope.heights[chosen] + (slopes * offsets).sum(axis=0) + _MARGIN
+        log_ratios = self.density.log_bound(places, cells.tilts) - log_envelope
+        if not np.all(log_ratios <= 0):
+            raise ComputationError("the exact law rose above the sampler's envelope")
+        is_accepted = rng.standard_exponential(proposals) > -log_ratios
+        return places[:, is_accepted], cells.tilts[:, is_accepted]

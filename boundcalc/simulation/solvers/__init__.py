@@ -1,1 +1,0 @@
-"""Least-norm and worst-case interpolators of given data."""

@@ -1,1 +1,0 @@
-from boundcalc.solvers.interpolators import least_norm as least_norm

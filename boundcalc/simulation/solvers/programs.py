@@ -1,1 +1,0 @@
-from boundcalc.solvers.programs import Indices as Indices
