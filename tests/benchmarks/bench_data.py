@@ -42,7 +42,7 @@ CASES = [
     (relu, 300, 8, (10, 30, 100, 300)),
     (relu, 1200, 3, (300, 800, 1200)),
     (fourier, 800, 3, (400, 800)),
-    (pixels, 1200, 4, (30, 200, 1200)),
+    (pixels, 1200, 12, (30, 200, 1200)),
     (power_law, 300, 8, (10, 30, 100, 300)),
 ]
 
@@ -67,7 +67,8 @@ def figures(rows, response, size, counts, rng):
         prediction = boundcalc.predict(boundcalc.problem(stated, n=n))
         measured = prediction.held_out
         alphas = np.r_[0, measured.tuned_alpha, rows.var(axis=0).sum() * np.logspace(-4, 3, 43)]
-        trains = [rng.choice(inside, n, replace=False) for _ in range(max(1, 1000 // n))]
+        draws = max(1, 1000 // n) * (20 if rows.shape[1] < n < size / 2 else 1)  # heavy tails
+        trains = [rng.choice(inside, n, replace=False) for _ in range(draws)]
         real = np.mean([ridge_errors(rows, response, t, outside, alphas) for t in trains], axis=0)
         yield real[0], measured.error.mean, prediction.risk, real[1], real.min()
 
