@@ -5,20 +5,55 @@ from difflib import get_close_matches
 
 
 class BoundcalcError(Exception):
-    """Base of the errors whose message is meant for the user."""
+    """The base of the errors whose message is meant for the user.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> try:
+    ...     boundcalc.problem("junk-l3")
+    ... except boundcalc.BoundcalcError as error:
+    ...     print(error)
+    there is no recipe 'junk-l3'. Did you mean 'junk-l2'?
+    """
 
 
 class InputError(BoundcalcError, ValueError):
-    """The input is wrong. The command line exits with status 2."""
+    """The input is wrong, or in doubt. The command line exits with status 2.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> boundcalc.problem(d="3: 1")
+    Traceback (most recent call last):
+    boundcalc.errors.InputError: d is a count of coordinates; blocks go in --spectrum
+    """
 
 
 class ComputationError(BoundcalcError, ArithmeticError):
-    """A method could not vouch for its result. The command line exits with status 1."""
+    """A method could not vouch for its result. The command line exits with status 1.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> issubclass(boundcalc.ComputationError, boundcalc.BoundcalcError)
+    True
+    """
 
 
 class InputWarning(UserWarning):
-    """The category of warnings about input. A doubt that could change a result is never one of
-    them, but an `InputError`."""
+    """The category for warnings about input, which a program may filter.
+
+    A doubt that could change a result is never a warning, but an `InputError`.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import boundcalc
+    >>> with warnings.catch_warnings(action="error", category=boundcalc.InputWarning):
+    ...     boundcalc.problem(eigenvalues=[2, 1]).norm
+    'l2'
+    """
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -24,14 +24,30 @@ _BUILT_IN_FOLDER = Path(__file__).parents[1] / "recipes"
 _FORMAT = 1
 _MOST_BYTES = 10**6
 _MOST_PARAMETERS = 1000
-# tomllib takes memory as the square of a key's length.
+# A key of very many parts is refused, as tomllib takes memory as the square of a key's length.
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _ENDLESS_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{100}}")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Recipe(Renderable):
-    """`settings` are keywords of `boundcalc.problem`, and `text` is the file as it was written."""
+    """A problem stored as TOML. `load_recipe` reads one, and `problem` takes it.
+
+    Attributes
+    ----------
+    name, description, source : str
+        Its name or path, what it models, and where that comes from.
+    settings, parameters : dict
+        The keywords of `problem` that it gives, and the values of its named parameters.
+    text : str
+        The file at `path`, as it was written.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> "spectrum" in boundcalc.load_recipe("junk-l2").settings
+    True
+    """
 
     view = "recipes"
 
@@ -46,6 +62,8 @@ class Recipe(Renderable):
 
 @dataclass(frozen=True, repr=False)
 class Recipes(Renderable):
+    """Several recipes, which print as a table."""
+
     view = "recipes"
 
     recipes: tuple[Recipe, ...]
@@ -92,7 +110,7 @@ def _setting(key: str, value: object, name: str, folder: Path) -> object:
     return folder / os.path.expanduser(value) if key in FILE_KEYS else value
 
 
-def _culprit(text: str, cause: Exception) -> str:
+def _faulty_line(text: str, cause: Exception) -> str:
     """The line that tomllib names, quoted so that an invisible character shows."""
     place = re.search(r"at line (\d+)", str(cause))
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
@@ -106,7 +124,7 @@ def _parse(text: str, name: str, path: Path) -> Recipe:
     try:
         table = tomllib.loads(text, parse_float=_decimal)
     except (ValueError, RecursionError) as cause:
-        raise InputError(f"{name} is not valid TOML: {cause}{_culprit(text, cause)}") from None
+        raise InputError(f"{name} is not valid TOML: {cause}{_faulty_line(text, cause)}") from None
     for spelling, key in _SPELLINGS.items():
         if spelling in table and key in table:
             raise InputError(f"{name}: {spelling} and {key} are the same key; keep one")
@@ -143,7 +161,23 @@ def _parse(text: str, name: str, path: Path) -> Recipe:
 
 
 def load_recipe(recipe: str | PathLike[str]) -> Recipe:
-    """A built-in recipe by its name, or a TOML file by its path."""
+    """Reads a recipe.
+
+    Parameters
+    ----------
+    recipe : str or path
+        The name of a built-in recipe, or the path of a TOML file.
+
+    Returns
+    -------
+    Recipe
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> boundcalc.problem(boundcalc.load_recipe("junk-l1")).norm
+    'l1'
+    """
     if not isinstance(recipe, str | PathLike):
         raise InputError(
             f"a recipe is a name or a path, not {type(recipe).__name__}. State anything else by "
@@ -171,5 +205,17 @@ def load_recipe(recipe: str | PathLike[str]) -> Recipe:
 
 
 def list_recipes() -> Recipes:
-    """All built-in recipes."""
+    """All built-in recipes.
+
+    Returns
+    -------
+    Recipes
+        It prints as a table, and its `recipes` are the `Recipe` objects.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> [recipe.name for recipe in boundcalc.list_recipes().recipes][:3]
+    ['ar1', 'bartlett', 'double-descent']
+    """
     return Recipes(tuple(map(load_recipe, sorted(_built_in()))))

@@ -42,7 +42,7 @@ def _method(measured: HeldOut) -> str:
     return " ".join(sentences)
 
 
-def held_out_blocks(measured: HeldOut | None, n: int | None = None) -> Document:
+def held_out_blocks(measured: HeldOut | None) -> Document:
     if measured is None:
         return []
     heading = Heading("The mean squared error, measured on held-out rows")
