@@ -17,8 +17,8 @@ def junk():
 
 
 def test_a_recipe_stands_for_its_problem():
-    found = boundcalc.evaluate("junk-l2", budget=np.int64(10**6), hints=np.False_)
-    assert found["theorem-5"].bound == pytest.approx(1.404741403055, rel=1e-11)
+    evaluation = boundcalc.evaluate("junk-l2", budget=np.int64(10**6), hints=np.False_)
+    assert evaluation["theorem-5"].bound == pytest.approx(1.404741403055, rel=1e-11)
     assert "trace" in boundcalc.width(problem="junk-l2")
 
 
@@ -54,11 +54,15 @@ def test_a_wrong_call_gets_a_hint(junk, call, hint):
 
 
 def test_rows_are_found_by_id(junk):
-    found, widths = boundcalc.evaluate(junk), boundcalc.width(junk)
-    assert "theorem-5" in found and found.results[0] in found and "theorem-9" not in found
+    evaluation, widths = boundcalc.evaluate(junk), boundcalc.width(junk)
+    assert (
+        "theorem-5" in evaluation
+        and evaluation.results[0] in evaluation
+        and "theorem-9" not in evaluation
+    )
     assert "trace" in widths and "height" not in widths and dict(widths) == widths.quantities
     with pytest.raises(KeyError):
-        found["theorem-9"]
+        evaluation["theorem-9"]
 
 
 def test_the_functions_can_be_sent_to_a_process():

@@ -10,7 +10,7 @@ from boundcalc.errors import InputError
 from boundcalc.inputs import doubts
 from boundcalc.inputs.formats import Source, has_parts, path_and_part
 from boundcalc.inputs.options import TableOptions
-from boundcalc.inputs.readers import order_by_name, read_table
+from boundcalc.inputs.readers import meaningful, order_by_name, read_table
 from boundcalc.inputs.table import DataTable, counted, is_numbering
 from boundcalc.model.covariance.dense import from_rows
 from boundcalc.model.covariance.estimated import estimate_model
@@ -37,11 +37,18 @@ def _sample_covariance(table: DataTable) -> tuple[DenseCovariance, bool]:
     """With whether the file is wide: whether its rows, and not its features, limit the rank."""
     rows = table.values
     covariance = from_rows(rows, name=table.name)
-    rank, names = np.count_nonzero(covariance.least), table.names
-    is_wide = rank < rows.shape[1] and rank >= len(np.unique(_first_copies(rows))) - 1
-    names = names if all(names) and names[:2] not in (("0", "1"), ("1", "2")) else ()
-    covariance = replace(covariance, notes=(table.account(), *covariance.notes), names=names)
-    return covariance, bool(is_wide and rank >= len(rows) / 10)
+    rank = int(np.count_nonzero(covariance.least))
+    # Discrete features have few distinct rows, and yet a long file shows their whole Σ.
+    is_wide = len(rows) / 10 <= rank < rows.shape[1]
+    is_wide = is_wide and rank >= len(np.unique(_first_copies(rows))) - 1
+    message = (
+        f"{table.name} has more features than rows, so its sample covariance has rank {rank:,} "
+        f"whatever Σ made them, and misleads at n above {rank // 2:,}. With a response, and no "
+        "signal, Σ is estimated better. Or --as-is takes the sample covariance for Σ."
+    )
+    limits = (SampleLimit(rank // 2 + 1, math.inf, message),) if is_wide else ()
+    notes, names = (table.account(), *covariance.notes), meaningful(table.names)
+    return replace(covariance, notes=notes, names=names, limits=limits), is_wide
 
 
 def _noting(covariance: Covariance, sentence: str) -> Covariance:
@@ -49,29 +56,15 @@ def _noting(covariance: Covariance, sentence: str) -> Covariance:
     return replace(covariance, notes=(f"{account} {sentence}", *repairs))
 
 
-def _doubting_its_rank(covariance: Covariance, name: str, advice: str) -> Covariance:
-    rank = int(np.count_nonzero(covariance.least))
-    message = (
-        f"{name} has more features than rows, so its sample covariance has rank {rank:,} whatever "
-        f"Σ made them, and is misleading at n above {rank // 2:,}. {advice} Or --as-is takes the "
-        "sample covariance for Σ."
-    )
-    return replace(covariance, limits=(SampleLimit(rank // 2 + 1, math.inf, message),))
-
-
 def read_data(source: Source, options: TableOptions) -> Covariance:
     """The sample covariance of rows of features."""
     table = read_table(source, "data", options)
     table.refuse_missing(rows_can_go=True)
     doubts.check_features(table, has_response=False)
-    sample, is_wide = _sample_covariance(table)
-    covariance = _noting(
-        sample,
+    return _noting(
+        _sample_covariance(table)[0],
         "Σ is their sample covariance, so the guarantees are for Gaussian rows and not for these.",
     )
-    if is_wide and not options.as_is:
-        return _doubting_its_rank(covariance, table.name, "With a response, Σ is estimated better.")
-    return covariance
 
 
 def _separate_response(
@@ -162,20 +155,19 @@ def fitted_model(seen: Observations, *, is_euclidean: bool, fits_signal: bool) -
     if is_euclidean and fits_signal:
         model = estimate_model(seen)
         covariance, signal, noise = model.covariance, model.signal, model.noise
-        sentence = "The model is fitted so that ridge behaves on it as on these rows."
-        covariance = replace(covariance, notes=seen.covariance.notes)
+        sentence = "The model is fitted so that ridge behaves on it as on these rows"
     else:
         weights, noise = seen.best_ridge()
         signal = Numbers(weights, f"the best ridge fit: {weights.size} coordinates", ())
-        sentence = (
-            "Its Σ is their sample covariance, and what is not given comes from the best ridge."
-        )
-    covariance = _noting(covariance, f"{sentence} Its σ² is not the noise of the data.")
-    if seen.is_wide:
-        rows = len(seen.rows)
-        message = (
-            f"{seen.name} has more features than rows, so it says nothing about n above its "
-            f"{rows:,} distinct rows."
-        )
-        covariance = replace(covariance, limits=(SampleLimit(rows + 1, math.inf, message),))
+        sentence = "The model is their sample covariance, with the best ridge fit and its error"
+    rows = len(seen.rows)
+    message = (
+        f"{seen.name} has more features than rows, so it says nothing about n above its {rows:,} "
+        "distinct rows."
+    )
+    limits = (SampleLimit(rows + 1, math.inf, message),) if seen.is_wide else ()
+    # In other norms, the doubt about a wide file would leave no n at which to measure its error.
+    limits += covariance.limits if is_euclidean else ()
+    covariance = replace(covariance, notes=seen.covariance.notes, limits=limits)
+    covariance = _noting(covariance, f"{sentence}; its σ² is not the noise of the data.")
     return FittedModel(covariance, signal, f"{noise**0.5:.6g}")

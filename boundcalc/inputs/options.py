@@ -56,10 +56,12 @@ def by_file(key: str, value: object, files: Sequence[str]) -> dict[str, object]:
     """An option's value for each file. A bare one is for the first, but `as_is` is for all."""
     if value is None:
         return {}
+    if key == "as_is":
+        return dict.fromkeys(files, value)
     if not isinstance(value, Mapping):
         if not files and value is not False and not (isinstance(value, list | tuple) and not value):
             raise InputError(f"{key} is about a table, and the problem reads none")
-        return dict.fromkeys(files if key == "as_is" else files[:1], value)
+        return dict.fromkeys(files[:1], value)
     for file in value.keys() - set(files):
         tables = ", ".join(files) or "none"
         raise InputError(f"{key} names {file!r}, and the problem's tables are: {tables}")

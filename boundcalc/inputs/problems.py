@@ -17,7 +17,7 @@ from boundcalc.geometry.sets import Hull, Simplex
 from boundcalc.inputs import readers
 from boundcalc.inputs.data import fitted_model, read_data, read_observations
 from boundcalc.inputs.formats import Source
-from boundcalc.inputs.options import TableOptions
+from boundcalc.inputs.options import TableOptions, table_options
 from boundcalc.inputs.recipes import Recipe, load_recipe
 from boundcalc.inputs.settings import (
     GROUPS,
@@ -145,10 +145,16 @@ def _ball(typed: Typed, body: Body) -> Expression:
 def _stated(template: Template, keywords: Settings, own: Mapping[str, Expression]) -> Problem:
     given = merged(template.settings, keywords)
     options = options_by_table(template.settings, keywords, given)
-    as_is = any(table.as_is for table in options.values())
+    overruled = [table.as_is for table in options.values()]
+    as_is = all(overruled) if overruled else table_options(keywords).as_is
     sources = _Sources(given, options, as_is)
     seen = sources.observations()
-    spectrum = seen.covariance if seen else sources.spectrum() if gives(given, "spectrum") else None
+    spectrum = sources.spectrum() if gives(given, "spectrum") and not seen else None
+    if as_is and isinstance(spectrum, Covariance):
+        spectrum = dataclasses.replace(spectrum, limits=())
+    if as_is and seen:
+        seen = dataclasses.replace(seen, covariance=dataclasses.replace(seen.covariance, limits=()))
+    spectrum = seen.covariance if seen else spectrum
     features = spectrum.names if isinstance(spectrum, Covariance) else ()
     body = sources.body(features)
 
@@ -232,7 +238,7 @@ def problem(
     drop: str | int | Iterable[str | int] | Mapping[str, object] | None = None,
     transpose: bool | Mapping[str, bool] | None = None,
     complete_rows: bool | Mapping[str, bool] | None = None,
-    as_is: bool | Mapping[str, bool] | None = None,
+    as_is: bool | None = None,
 ) -> Problem:
     """States a problem: n rows x from N(0, Σ), with responses ⟨w*, x⟩ plus noise, and a fit ŵ.
 

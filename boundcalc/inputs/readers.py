@@ -63,12 +63,17 @@ def read_table(
     return table
 
 
+def meaningful(names: tuple[str, ...]) -> tuple[str, ...]:
+    """No names, if some are empty or if they only count 0, 1, 2, … or 1, 2, 3, …."""
+    is_numbered = all(name == str(int(names[0] == "1") + i) for i, name in enumerate(names))
+    return () if is_numbered or not all(names) else names
+
+
 def _described(read: _Read, table: DataTable, source: Source, names: tuple[str, ...]) -> _Read:
     """With the account of its table, unless that is an array that was taken whole."""
     is_plain = not (table.notes or isinstance(source, str | os.PathLike))
     notes = read.notes if is_plain else (table.account(), *read.notes)
-    is_numbered = all(name == str(int(names[0] == "1") + i) for i, name in enumerate(names))
-    return replace(read, notes=notes, names=() if is_numbered or not all(names) else names)
+    return replace(read, notes=notes, names=meaningful(names))
 
 
 def _has_row_numbers(table: DataTable) -> bool:
@@ -167,7 +172,7 @@ def read_eigenvalues(source: Source, options: TableOptions) -> Covariance:
         name = name or " ".join(table.grid.comments.get(above) or table.grid.cells(above))
     if _ROOT_NAME.fullmatch(name):
         table.doubt(f"{excerpt(name)} names no variances", "Square them, and rename the column.")
-    covariance = from_variances(variances, counts, name=table.name, as_is=options.as_is)
+    covariance = from_variances(variances, counts, name=table.name)
     is_named = counts is None and not (names and names[0].isdigit())
     return _described(covariance, table, source, names if is_named else ())
 
@@ -194,7 +199,7 @@ def read_covariance(source: Source, options: TableOptions) -> Covariance:
             f"{table.name} is too large: it has {rows:,} rows, and the limit for a dense "
             f"covariance is {MOST_DENSE:,}. Give its eigenvalues instead."
         )
-    covariance = from_matrix(table.values, name=table.name, as_is=options.as_is)
+    covariance = from_matrix(table.values, name=table.name)
     return _described(covariance, table, source, table.names or table.labels)
 
 

@@ -169,9 +169,12 @@ def test_a_wide_file_says_nothing_near_its_own_rank():
     rows = np.random.default_rng(0).normal(size=(40, 400))
     assert boundcalc.predict(boundcalc.problem(data=rows, n=19)).risk > 1
     for n in (20, 39, 100):
-        with pytest.raises(InputError, match="misleading at n above 19"):
+        with pytest.raises(InputError, match="misleads at n above 19"):
             boundcalc.predict(boundcalc.problem(data=rows, n=n))
     assert boundcalc.predict(boundcalc.problem(data=rows, n=20, as_is=True)).risk > 1
+    assert boundcalc.predict(boundcalc.problem(boundcalc.problem(data=rows), n=20, as_is=True))
+    with pytest.raises(InputError, match="misleads"):
+        boundcalc.predict(boundcalc.problem(data=rows, response=1, signal="1: 1", n=30))
     assert boundcalc.predict(boundcalc.problem(data=rows.T, n=30)).risk > 1
 
 

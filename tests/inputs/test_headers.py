@@ -63,8 +63,8 @@ def read(**keywords):
     ],
 )
 def test_files_that_are_easy_to_misread(name, option, trace, doubt):
-    found, doubts = read(**{option: TABLES / f"{name}.csv"})
-    assert found == trace
+    actual, doubts = read(**{option: TABLES / f"{name}.csv"})
+    assert actual == trace
     assert doubt in doubts and bool(doubts) == bool(doubt)
 
 

@@ -58,6 +58,11 @@ def test_it_states_its_model(name):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_its_guarantee_beats_w_0(name):
-    found = boundcalc.evaluate(name, theorems=["local-risk", "local-floor"])
-    assert found.noise < found.best_floor.bound < found.predicted.risk < found.best.bound
-    assert found.best.bound < found.null_risk
+    evaluation = boundcalc.evaluate(name, theorems=["local-risk", "local-floor"])
+    assert (
+        evaluation.noise
+        < evaluation.best_floor.bound
+        < evaluation.predicted.risk
+        < evaluation.best.bound
+    )
+    assert evaluation.best.bound < evaluation.null_risk

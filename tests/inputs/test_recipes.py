@@ -21,14 +21,14 @@ def saved(tmp_path):
 @pytest.mark.parametrize("recipe", boundcalc.list_recipes().recipes, ids=lambda recipe: recipe.name)
 def test_every_built_in_recipe_cites_a_source_and_evaluates(recipe):
     assert recipe.source and recipe.description and recipe.text.startswith("#")
-    found = boundcalc.evaluate(boundcalc.problem(recipe.name), theorems="theorem-4")
-    assert found.results[0].status in ("holds", "not-met")
+    evaluation = boundcalc.evaluate(boundcalc.problem(recipe.name), theorems="theorem-4")
+    assert evaluation.results[0].status in ("holds", "not-met")
 
 
 @pytest.mark.parametrize("text", [CLEAN, "\ufeff" + CLEAN, CLEAN.replace("\n", "\r\n\r\n")])
 def test_a_recipe_as_people_save_it(saved, text):
-    found = boundcalc.evaluate(boundcalc.problem(saved(text)))
-    assert found["corollary-3"].bound == pytest.approx(1.615225952505)
+    evaluation = boundcalc.evaluate(boundcalc.problem(saved(text)))
+    assert evaluation["corollary-3"].bound == pytest.approx(1.615225952505)
 
 
 @pytest.mark.parametrize(

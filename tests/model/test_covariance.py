@@ -79,13 +79,13 @@ def test_negative_eigenvalues_reveal_noise_that_the_digits_hide():
 
 def test_small_eigenvalues_of_a_precise_matrix_are_kept():
     variances = np.logspace(0, -11, 12)
-    found = sure(from_matrix(with_spectrum(variances), name="c"))
-    assert found == pytest.approx(variances, rel=1e-3, abs=0)
+    kept = sure(from_matrix(with_spectrum(variances), name="c"))
+    assert kept == pytest.approx(variances, rel=1e-3, abs=0)
 
 
 def test_a_constructed_matrix_of_short_numbers_is_exact():
-    found = sure(from_matrix(np.ones((300, 300)) + 1e-4 * np.eye(300), name="c"))
-    assert found == pytest.approx([300.0001] + [1e-4] * 299)
+    kept = sure(from_matrix(np.ones((300, 300)) + 1e-4 * np.eye(300), name="c"))
+    assert kept == pytest.approx([300.0001] + [1e-4] * 299)
 
 
 def test_features_on_small_scales_survive_six_digits():

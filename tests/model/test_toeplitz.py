@@ -12,9 +12,9 @@ def test_it_is_the_dense_matrix(rho):
     shared = {"n": 100, "signal": "10: 1/i"}
     stated = boundcalc.problem(toeplitz="rho^i", d="3*n", parameters={"rho": rho}, **shared)
     dense = boundcalc.problem(covariance=toeplitz(float(rho) ** np.arange(300)), **shared)
-    found, expected = (boundcalc.evaluate(p, theorems="local-norm") for p in (stated, dense))
-    assert found["local-norm"].bound == pytest.approx(expected["local-norm"].bound, rel=1e-6)
-    assert found.predicted.risk == pytest.approx(expected.predicted.risk, rel=1e-9)
+    result, expected = (boundcalc.evaluate(p, theorems="local-norm") for p in (stated, dense))
+    assert result["local-norm"].bound == pytest.approx(expected["local-norm"].bound, rel=1e-6)
+    assert result.predicted.risk == pytest.approx(expected.predicted.risk, rel=1e-9)
 
 
 def test_against_simulated_autoregressions():
@@ -28,10 +28,10 @@ def test_against_simulated_autoregressions():
     )
     risks = 1 + np.sum(errors @ toeplitz(rho ** np.arange(d)) * errors, axis=1)
     problem = boundcalc.problem(toeplitz=f"{rho}^i", d=d, n=n, signal="4: 1")
-    found = boundcalc.simulate(problem, trials=trials, theorems="local-risk")
-    assert found.risk.mean == pytest.approx(risks.mean(), abs=5 * risks.std() / trials**0.5)
-    assert found.evaluation.predicted.risk == pytest.approx(risks.mean(), rel=0.04)
-    assert found.evaluation.best.bound > np.quantile(risks, 0.95)
+    result = boundcalc.simulate(problem, trials=trials, theorems="local-risk")
+    assert result.risk.mean == pytest.approx(risks.mean(), abs=5 * risks.std() / trials**0.5)
+    assert result.evaluation.predicted.risk == pytest.approx(risks.mean(), rel=0.04)
+    assert result.evaluation.best.bound > np.quantile(risks, 0.95)
 
 
 def test_rounding_noise_is_no_rank():

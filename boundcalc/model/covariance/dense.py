@@ -24,16 +24,14 @@ MOST_DENSE = 10**4  # rows of a dense Σ
 _LARGEST_ENTRY = 1e150  # squares and their sums stay within float64
 
 
-def from_matrix(
-    matrix: np.ndarray, *, name: str, computed: bool = False, as_is: bool = False
-) -> Covariance:
+def from_matrix(matrix: np.ndarray, *, name: str, computed: bool = False) -> Covariance:
     """Σ from a finite square matrix, repaired if it is a covariance up to rounding.
 
     Entries that were `computed` from a formula have no rounding but float64's.
     """
     d = len(matrix)
     if np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal()):
-        return from_variances(matrix.diagonal().copy(), name=name, as_is=as_is)
+        return from_variances(matrix.diagonal().copy(), name=name)
     _require_moderate(matrix, name)
     rounding = Rounding(FLOAT64, 0.0) if computed else rounding_of(matrix)
     coarsest = FLOAT64 if computed else SIX_DIGITS
@@ -70,7 +68,7 @@ def from_matrix(
     vectors = np.ascontiguousarray(vectors[:, ::-1])
     covariance = _dense(values[::-1], errors[::-1], kept[::-1], vectors, label, notes)
     # Entries of fewer than six digits are taken as meant, unless the rank rests on that.
-    if (doubtful := values[kept & (values < rounding.coarser * sensitivity)]).size and not as_is:
+    if (doubtful := values[kept & (values < rounding.coarser * sensitivity)]).size:
         return replace(covariance, limits=(rank_in_doubt(doubtful, int(kept.sum()), name),))
     return covariance
 

@@ -32,7 +32,7 @@ def _may_be_noise(variances: np.ndarray) -> np.ndarray:
 
 
 def from_variances(
-    variances: np.ndarray, counts: np.ndarray | None = None, *, name: str, as_is: bool = False
+    variances: np.ndarray, counts: np.ndarray | None = None, *, name: str
 ) -> DiagonalCovariance:
     """A diagonal Σ, from finite variances and whole counts."""
     largest, smallest = float(variances.max()), float(variances.min())
@@ -57,7 +57,7 @@ def from_variances(
     given, most = (np.maximum(variances, 0), abs(variances)) if smallest < 0 else (least, least)
     limits = []
     # Whoever gives counts has written the list by hand.
-    if smallest >= 0 and counts is None and not as_is and (noise := _may_be_noise(variances)).any():
+    if smallest >= 0 and counts is None and (noise := _may_be_noise(variances)).any():
         limits.append(rank_in_doubt(variances[noise], rank, name))
     return DiagonalCovariance(
         given, least, most, dimension, label, tuple(notes), counts, limits=tuple(limits)
