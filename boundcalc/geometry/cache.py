@@ -9,10 +9,8 @@ from boundcalc import defaults
 from boundcalc.geometry.base import Body, Feature, Geometry, Norm, Sampling, body_of
 from boundcalc.model.instance import Instance
 from boundcalc.model.spectrum.tail import Tail
-from boundcalc.model.spectrum.whole import Spectrum
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import log_float, mp
-from boundcalc.prediction.fixed_point import FixedPoint, fixed_point_of
 
 _SAMPLING_SHARE = 0.01  # of δ, set aside for Monte Carlo estimates of the geometry
 # So many geometries hold together. A row rests on up to four, so the least of seven is a bound.
@@ -55,10 +53,6 @@ class GeometryCache:
             measure = _kept if self._may_keep else type(self.body).measure
             self._geometries[tail, pilot] = measure(self.body, tail, sampling)
         return self._geometries[tail, pilot]
-
-    def fixed_point(self, spectrum: Spectrum) -> FixedPoint:
-        assert self.body.denoiser is not None
-        return fixed_point_of(self.instance, self.body.denoiser, spectrum)
 
     @cached_property
     def signal_norm(self) -> Measured:

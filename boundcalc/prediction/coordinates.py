@@ -1,4 +1,4 @@
-"""A denoiser's sums over all coordinates: quick ones for a search, and safe ones for its end."""
+"""A denoiser's sums over all coordinates: quick ones for a search, and accurate ones after it."""
 
 import copy
 import math
@@ -13,11 +13,11 @@ from boundcalc.expressions.orders import LOG
 from boundcalc.expressions.sums import Diverges
 from boundcalc.expressions.tail_bounds import envelope
 from boundcalc.model.spectrum.panels import NOTHING, Points, Units, joined, panels
-from boundcalc.model.spectrum.segments import FormulaSegment
+from boundcalc.model.spectrum.segments import FormulaSegment, Segment
 from boundcalc.model.spectrum.tail import Tail
 from boundcalc.model.spectrum.whole import Spectrum
-from boundcalc.numerics.numbers import Floats, Real, high_precision, mp, real
-from boundcalc.prediction.denoisers.base import Denoiser, Moments, Sums
+from boundcalc.numerics.numbers import Count, Floats, Real, high_precision, mp, real
+from boundcalc.prediction.denoisers.base import NO_FIXED_BLOCKS, Denoiser, Moments, Sums
 
 Terms = Callable[[Points], tuple[Floats, Floats | float]]  # rows of summands, and their errors
 
@@ -75,12 +75,12 @@ def units_for(
 
 def _thinned(points: Points, most: int, exponent: Fraction, centre: float) -> Points:
     """At most so many points, each the mean of some that are alike. Flat blocks stay whole."""
-    apart = np.where(points.log_sizes < np.inf, 1 + np.arange(len(points.rules)), 0)
-    apart = np.where(np.count_nonzero(apart) > most / 2, 0, apart)
+    kept_whole = np.where(points.log_sizes < np.inf, 1 + np.arange(len(points.rules)), 0)
+    kept_whole = np.where(np.count_nonzero(kept_whole) > most / 2, 0, kept_whole)
     signal = np.maximum(points.log_signals - points.log_signals.max(), -12)
     place, width = np.arcsinh(points.log_deviations - centre), 0.01
     while True:
-        keys = np.round(place / width) + 1e4 * np.round(signal / (12 * width)) + 1e8 * apart
+        keys = np.round(place / width) + 1e4 * np.round(signal / (12 * width)) + 1e8 * kept_whole
         _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
         if len(first) <= most:
             break
@@ -98,27 +98,35 @@ def _thinned(points: Points, most: int, exponent: Fraction, centre: float) -> Po
         (log_total(points.log_counts + 2 * points.log_signals) - counts) / 2,
         log_total(points.log_heads),
         log_total(points.log_tails),
-        np.where(apart[first], points.log_sizes[first], np.inf),
+        np.where(kept_whole[first], points.log_sizes[first], np.inf),
         points.surpluses[first],
         np.zeros(len(first)),
     )
 
 
+def _sort_key(pair: tuple[Segment, Count]) -> tuple[Real, Count]:
+    segment, _ = pair
+    return -segment.largest(0), segment.count
+
+
 class Coordinates:
+    """Σ and w* as weighted points, in quadrature panels that are cut where a sum needs it."""
+
     def __init__(self, spectrum: Spectrum, n: int, denoiser: Denoiser, units: Units) -> None:
         self.n, self.denoiser, self.units = n, denoiser, units
         self.centre = 0.0  # the log τ near which the quick sums are most accurate
         heads = spectrum.split(int(min(n, spectrum.rank))).skips
-        pairs = zip(spectrum.segments, heads, strict=True)
+        # In a fixed order, so that not even rounding depends on the order of the user's blocks.
+        pairs = sorted(zip(spectrum.segments, heads, strict=True), key=_sort_key)
         self._panels = [panel for pair in pairs for panel in panels(units, *pair)]
-        # At a lower scale, the variances that the frame merged as dust might start to be fitted.
+        # At a lower scale, the tiny variances that the units merge might start to be fitted.
         self.least_scale = units.log_dust + (
             50 / denoiser.q + math.log(denoiser.q) / 2 + 2 if units.exponent else 200
         )
 
     @cached_property
     def points(self) -> Points:
-        """Of both rules."""
+        """The points of the fine quadrature rule and of the coarse one."""
         return joined([panel.points for panel in self._panels])
 
     @cached_property
@@ -148,13 +156,14 @@ class Coordinates:
         return start
 
     def _summed(self, terms: Terms, log_scale: float) -> tuple[Floats, Floats, Floats]:
-        """The fine rule's summands, then by patch the errors that cuts lower, and the others."""
+        """The fine rule's summands, then two errors for each panel: the part that cutting the
+        panel would lower, and the rest."""
         points, parts = self.points, self._panels
-        found, errors = terms(points)
+        summands, errors = terms(points)
         starts = np.cumsum([0, *(len(panel.points.rules) for panel in parts[:-1])])
-        gaps: Floats = abs(np.add.reduceat(found * points.rules, starts, axis=1))
+        gaps: Floats = abs(np.add.reduceat(summands * points.rules, starts, axis=1))
         fine = points.rules >= 0
-        sizes = np.add.reduceat(abs(found) * fine, starts, axis=1)
+        sizes = np.add.reduceat(abs(summands) * fine, starts, axis=1)
         for place, panel in enumerate(parts):
             if panel.edge is not None:
                 # The first row is how far a coordinate is fitted, and no later one is fitted more.
@@ -163,30 +172,32 @@ class Coordinates:
                 gaps[:, place] = load * sizes[:, place].max() if is_safe else np.inf
         logs = np.where(np.isnan(points.surpluses), abs(points.log_counts), 0)
         noise = np.add.reduceat(
-            (abs(found) * (ROUNDING + 1e-15 * logs) + errors) * fine, starts, axis=1
+            (abs(summands) * (ROUNDING + 1e-15 * logs) + errors) * fine, starts, axis=1
         )
-        return found[:, fine], gaps, noise + sizes * [panel.error for panel in parts]
+        return summands[:, fine], gaps, noise + sizes * [panel.error for panel in parts]
 
     def fit(self, terms: Terms, log_scale: float, *, extensions: int = 8) -> bool:
-        """Cuts patches until these sums are accurate, or it has reached out that many times.
-        It tells whether anything was cut."""
+        """Cuts panels until these sums are accurate, and tells whether it cut any.
+
+        It also stops once it has extended the panels that often into a long block's far part.
+        """
         if all(panel.cut is None for panel in self._panels):
             return False
         for rounds in range(_MOST_ROUNDS):
-            found, gaps, noise = self._summed(terms, log_scale)
-            totals = abs(found).sum(axis=1)
+            summands, gaps, noise = self._summed(terms, log_scale)
+            totals = abs(summands).sum(axis=1)
             allowed = _TOLERANCE[: len(totals)] * (totals + totals[0] / 10)
             # However small the second sum is beside n, a predicted excess is relative to it.
             allowed[1] = min(allowed[1], 1e-7 * totals[1] + 1e-100 * totals[0])
             # While there is no bound on what lies beyond, other cuts would be wasted.
             limits = 1e300 if np.isinf(gaps).any() else allowed[:, None] + 4 * noise
-            rough = list(np.any(gaps > limits, axis=0))
-            pairs = list(zip(self._panels, rough, strict=True))
-            extensions -= any(is_rough and panel.edge is not None for panel, is_rough in pairs)
-            if not any(rough) or extensions < 0:
+            coarse = list(np.any(gaps > limits, axis=0))
+            pairs = list(zip(self._panels, coarse, strict=True))
+            extensions -= any(is_coarse and panel.edge is not None for panel, is_coarse in pairs)
+            if not any(coarse) or extensions < 0:
                 return rounds > 0
             self._panels = [
-                part for p, is_rough in pairs for part in (p.cut() if is_rough and p.cut else [p])
+                part for p, is_coarse in pairs for part in (p.cut() if is_coarse and p.cut else [p])
             ]
             for name in ("points", "fine", "quick"):
                 vars(self).pop(name, None)
@@ -212,14 +223,16 @@ class Coordinates:
         """The summands of the fine rule, and a bound on the error of each row's sum."""
         if log_scale < self.least_scale:
             raise ComputationError("a certificate's scale is too far from the prediction's")
-        found, gaps, others = self._summed(terms, log_scale)
-        least = ROUNDING / 10 * min(found[0].sum(), self.n) + UNDERFLOW
-        return found, 2 * gaps.sum(axis=1) + others.sum(axis=1) + least
+        summands, gaps, others = self._summed(terms, log_scale)
+        least = ROUNDING / 10 * min(summands[0].sum(), self.n) + UNDERFLOW
+        return summands, 2 * gaps.sum(axis=1) + others.sum(axis=1) + least
 
-    def safe(self, log_scale: float, log_level: float, fixed: float = -1) -> Moments:
+    def safe(
+        self, log_scale: float, log_level: float, fixed_below: float = NO_FIXED_BLOCKS
+    ) -> Moments:
         """Each moment at the end of its error that is unfavourable to a certificate."""
-        found, errors = self.totals(self.denoised(log_scale, log_level), log_scale)
-        moments = self.denoiser.moments(self.fine.points, found, fixed)
+        summands, errors = self.totals(self.denoised(log_scale, log_level), log_scale)
+        moments = self.denoiser.moments(self.fine.points, summands, fixed_below)
         return shifted_safely(moments, errors)
 
 
@@ -227,5 +240,5 @@ def shifted_safely(moments: Moments, errors: Floats) -> Moments:
     moved = (np.array(moments[:7]) + _SAFE_SIDES * errors).tolist()
     is_random = any(moments[4:8])
     variances = moved[4:] if is_random else [0.0] * 3
-    chance = moments.chance_squares + float(errors[1]) if is_random else 0.0
-    return Moments._make([*moved[:4], *variances, chance, moments.loss * (1 + 1e-9)])
+    squares = moments.random_squares + float(errors[1]) if is_random else 0.0
+    return Moments._make([*moved[:4], *variances, squares, moments.loss * (1 + 1e-9)])

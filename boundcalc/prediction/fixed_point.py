@@ -191,7 +191,7 @@ class FixedPoint:
             if self.is_least_squares:
                 log_scale = self.unshrunk_scale
                 self.coordinates.fit_at(log_scale, self.log_level)
-            powers = self.coordinates.fine.at(log_scale, self.log_level).penalty
+            powers = self.coordinates.fine.at(log_scale, self.log_level).powers
         if self.penalty and self.denoiser.p == 1 and powers <= 0:
             return mp.zero  # a large enough penalty makes the lasso exactly 0
         return self.norm(log_scale, self.log_level, powers) if 0 < powers < math.inf else None

@@ -16,8 +16,8 @@ from boundcalc.model.instance import Instance
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real
 from boundcalc.prediction.fixed_point import fixed_point_of
-from boundcalc.prediction.local.bounds import NONE_FOUND, LocalBounds
-from boundcalc.prediction.local.setting import Setting
+from boundcalc.prediction.local.bounds import NO_CERTIFICATE, LocalBounds
+from boundcalc.prediction.local.neighbourhood import Neighbourhood
 from boundcalc.theorems.assumptions import assumption
 from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.context import SplitContext
@@ -44,8 +44,8 @@ def _local_bounds(instance: Instance, cache: GeometryCache, delta: Real) -> Loca
     denoiser = body_of(instance.problem).denoiser
     if denoiser is None or instance.floor.rank < instance.n:
         return None
-    setting = Setting(instance, fixed_point_of(instance, denoiser, instance.floor))
-    return LocalBounds(setting, delta, lambda: cache.signal_norm)
+    near = Neighbourhood(instance, fixed_point_of(instance, denoiser, instance.floor))
+    return LocalBounds(near, delta, lambda: cache.signal_norm)
 
 
 def _certified(
@@ -59,7 +59,7 @@ def _certified(
     def compute(context: SplitContext, *values: Real) -> Measured:
         try:
             bounds = context.instance.cached(_local_bounds, context.geometry_cache, context.delta)
-            return find(bounds, *values) if bounds else NONE_FOUND
+            return find(bounds, *values) if bounds else NO_CERTIFICATE
         except (ComputationError, OverflowError) as error:
             raise TooLarge(str(error)) from None
 
@@ -68,22 +68,22 @@ def _certified(
     )
 
 
-_EXISTS = "a norm that, by a certificate of existence, some interpolator does not exceed"
-_BEYOND = "a distance ‖w − w*‖_Σ beyond that interpolator, at which a certificate excludes "
+_EXISTS = "a norm that some interpolator is proved not to exceed"
+_DISTANCE = "bound on ‖w − w*‖_Σ for every interpolator w of norm at most"
 local_norm = _certified("local_norm", "B₀", "B_0", _EXISTS, lambda bounds: bounds.norm)
-reach = _certified("local_reach", "B₀", "B_0", _EXISTS, lambda bounds: bounds.reach)
+starting_norm = _certified("local_reach", "B₀", "B_0", _EXISTS, lambda bounds: bounds.starting_norm)
 above = _certified(
     "distance_above",
     "α",
     r"\alpha",
-    f"{_BEYOND}all of norm at most B₀",
+    f"a proved upper {_DISTANCE} B₀",
     lambda bounds: bounds.above,
 )
 in_ball = _certified(
     "distance_in_ball",
     "α",
     r"\alpha",
-    f"{_BEYOND}all of norm at most max(B, B₀)",
+    f"a proved upper {_DISTANCE} max(B, B₀)",
     LocalBounds.in_ball,
     B,
 )
@@ -91,15 +91,15 @@ below = _certified(
     "distance_below",
     "α",
     r"\alpha",
-    "a distance ‖w − w*‖_Σ within which a certificate excludes all of norm at most B₀",
+    f"a proved lower {_DISTANCE} B₀",
     lambda bounds: bounds.below,
 )
 
-_NO_ROOM = "Σ has too few directions beyond n to be sure of a short interpolator"
+_NO_ROOM = "Σ has too few directions beyond n to be sure of an interpolator of small norm"
 _TOO_FEW = "too few samples to rule out a distant interpolator"
 
 with evaluate(False):
-    _exists = assumption(Lt(reach, oo), _NO_ROOM)
+    _exists = assumption(Lt(starting_norm, oo), _NO_ROOM)
     RESULTS = (
         Theorem(
             id="local-risk",

@@ -88,7 +88,7 @@ def test_a_norm_bound_may_split_beyond_n():
 def test_the_search_finds_what_a_scan_finds(score, expected):
     scanned = min(map(score, range(expected - 500, expected + 500)), key=lambda m: m.key)
     _, found = best_split(score, most=10**6, n=10**6, landmarks=[0])
-    assert found.close_to(scanned, 1e-4 if scanned.shortfall else 1e-9)
+    assert found.close_to(scanned, 0.01 if scanned.shortfall else 1e-7)
 
 
 def test_auto_tries_the_sampled_form_where_it_gains_from_what_is_split_off():

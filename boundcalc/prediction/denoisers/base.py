@@ -16,28 +16,31 @@ from boundcalc.errors import ComputationError
 from boundcalc.model.spectrum.panels import MOST_LOG_SIGNAL, Points
 from boundcalc.numerics.numbers import Floats
 
+NO_FIXED_BLOCKS = -1.0  # as the logarithm of a size below which flat blocks are fixed
+
 
 class Moments(NamedTuple):
-    """Sums over the coordinates. The last five serve a certificate of existence: some flat blocks
-    are fixed, at a `loss` in the inner product, and the others are left to chance."""
+    """Sums over the coordinates. The last five serve a certificate of existence, which fixes some
+    flat blocks. The variances and `random_squares` are of the other coordinates alone."""
 
     inner: float  # E⟨H, y⟩
     squares: float  # E‖y‖²
-    penalty: float  # E Σ|ω|ᵖ, or E Σ r|H − y| if p = ∞
+    powers: float  # E Σ|ω|ᵖ, or E Σ r|H − y| if p = ∞
     alignment: float  # E⟨H − y, μ⟩
     inner_variance: float
     squares_variance: float
-    penalty_variance: float
-    chance_squares: float
-    loss: float
+    powers_variance: float
+    random_squares: float
+    loss: float  # of the inner product, on the fixed blocks
 
 
 class Denoiser(ABC):
     p: float
     q: float  # the dual exponent
     exponent: Fraction  # as in `Units`
-    rotates = has_quadrature = False
-    quick_points = 1000  # the most on which a search is quick
+    rotates = False  # whether the norm is the same in every basis, as only ℓ2 is
+    has_quadrature = False  # whether a mean over H needs one
+    quick_points = 1000  # the most points that the sums of a search use
 
     @property
     def has_corners(self) -> bool:
@@ -63,12 +66,12 @@ class Denoiser(ABC):
     def sums(self, points: Points) -> "Sums":
         return Sums(self, points)
 
-    def moments(self, points: Points, terms: Floats, fixed: float) -> Moments:
-        """Flat blocks are fixed if the logarithm of their size is below `fixed`."""
-        is_fixed = points.log_sizes < fixed
-        chance = (terms[[4, 5, 6, 1]] @ ~is_fixed).tolist()
+    def moments(self, points: Points, terms: Floats, fixed_below: float) -> Moments:
+        """Flat blocks are fixed if the logarithm of their size is below `fixed_below`."""
+        is_fixed = points.log_sizes < fixed_below
+        random = (terms[[4, 5, 6, 1]] @ ~is_fixed).tolist()
         loss = float(self.losses(points, terms[0])[is_fixed].sum()) if is_fixed.any() else 0.0
-        return Moments._make([*terms[:4].sum(axis=1).tolist(), *chance, loss])
+        return Moments._make([*terms[:4].sum(axis=1).tolist(), *random, loss])
 
 
 def require_moderate(log_signal: float) -> None:
@@ -77,6 +80,7 @@ def require_moderate(log_signal: float) -> None:
 
 
 def signals(points: Points, log_level: float) -> Floats:
+    """μ at each point."""
     logs = points.log_signals - log_level
     require_moderate(logs.max())
     return np.exp(logs)
@@ -91,8 +95,10 @@ class Sums:
     def terms(self, log_scale: float, log_level: float) -> Floats:
         return self.denoiser.terms(self.points, log_scale, log_level, quick=self.quick)
 
-    def at(self, log_scale: float, log_level: float, fixed: float = -1) -> Moments:
-        return self.denoiser.moments(self.points, self.terms(log_scale, log_level), fixed)
+    def at(
+        self, log_scale: float, log_level: float, fixed_below: float = NO_FIXED_BLOCKS
+    ) -> Moments:
+        return self.denoiser.moments(self.points, self.terms(log_scale, log_level), fixed_below)
 
     def step(self, log_scale: float, log_level: float) -> float:
         """A change of log τ that moves the inner product by a factor of at most about e."""

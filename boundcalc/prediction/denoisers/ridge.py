@@ -8,9 +8,10 @@ from scipy import special
 
 from boundcalc.model.spectrum.panels import NOTHING, Points
 from boundcalc.numerics.numbers import Floats, log_sum
-from boundcalc.prediction.denoisers.base import Denoiser, Moments, Sums
+from boundcalc.prediction.denoisers.base import NO_FIXED_BLOCKS, Denoiser, Moments, Sums
 
-# Each of the seven moments is factor·Sᵃ Rᵇ, plus another such term times μ². Then comes the loss.
+# Each of the seven moments is factor·Sᵃ·Rᵇ, plus another such term times μ². The first seven
+# factors and powers (a, b) below belong to the first terms, and the other seven to the second.
 _FACTORS = np.log([1, 1, 1, 1e-300, 2, 2, 2, 1e-300, 1, 1, 1, 1, 4, 4])[:, None]
 _FACTORS[[3, 7]] = NOTHING
 _POWERS = np.array(
@@ -43,10 +44,10 @@ class RidgeDenoiser(Denoiser):
     def losses(self, points: Points, inner: Floats) -> Floats:
         """The block moves along H's own direction, less that of its signal."""
         size = np.exp(np.minimum(points.log_sizes, 600))
-        taken = points.log_signals > NOTHING / 4
-        exact = 1 - special.poch(np.maximum(size - taken, 1e-200) / 2, 0.5) * np.sqrt(2 / size)
+        has_signal = points.log_signals > NOTHING / 4
+        exact = 1 - special.poch(np.maximum(size - has_signal, 1e-200) / 2, 0.5) * np.sqrt(2 / size)
         # The mean of χ with m degrees of freedom is at least √(m − ½).
-        bounded = -np.expm1(np.log1p(-(0.5 + taken) / np.maximum(size, 100)) / 2)
+        bounded = -np.expm1(np.log1p(-(0.5 + has_signal) / np.maximum(size, 100)) / 2)
         return inner * np.where(size < 100, exact + 1e-13, bounded)
 
     def sums(self, points: Points) -> "RidgeSums":
@@ -62,22 +63,26 @@ class RidgeSums(Sums):
         self._powers = _POWERS[[*range(14), 1, 8, 0]]
         self._last: tuple[tuple[float, float], list[float]] = (math.nan, 0), []
 
-    def _logs(self, log_scale: float, fixed: float = -1) -> list[float]:
-        """The logarithms of the fourteen sums, then of the two left to chance, and of the loss."""
-        if self._last[0] != (log_scale, fixed):
-            if fixed not in self._weights:
+    def _logs(self, log_scale: float, fixed_below: float = NO_FIXED_BLOCKS) -> list[float]:
+        """The logarithms of the 14 sums, of the two terms of `random_squares`, and of the loss."""
+        if self._last[0] != (log_scale, fixed_below):
+            if fixed_below not in self._weights:
                 points, weights = self.points, _log_weights(self.points)
-                chance = np.where(points.log_sizes < fixed, NOTHING, 0)
-                shares = self.denoiser.losses(points, np.ones(len(chance))) + 1e-300
-                loss = np.where(chance, points.log_counts + np.log(shares), NOTHING)
-                self._weights[fixed] = np.vstack([weights, weights[[1, 8]], loss])
-                self._weights[fixed][[4, 5, 6, 11, 12, 13, 14, 15]] += chance
-            logs = self._powers @ _log_shares(self.points, log_scale) + self._weights[fixed]
-            self._last = (log_scale, fixed), _log_total(logs).tolist()
+                hidden = np.where(points.log_sizes < fixed_below, NOTHING, 0)
+                shares = self.denoiser.losses(points, np.ones(len(hidden))) + 1e-300
+                loss = np.where(hidden, points.log_counts + np.log(shares), NOTHING)
+                self._weights[fixed_below] = np.vstack([weights, weights[[1, 8]], loss])
+                self._weights[fixed_below][[4, 5, 6, 11, 12, 13, 14, 15]] += (
+                    hidden  # leaves out fixed blocks
+                )
+            logs = self._powers @ _log_shares(self.points, log_scale) + self._weights[fixed_below]
+            self._last = (log_scale, fixed_below), _log_total(logs).tolist()
         return self._last[1]
 
-    def at(self, log_scale: float, log_level: float, fixed: float = -1) -> Moments:
-        logs, shift, exp = self._logs(log_scale, fixed), 2 * log_level, math.exp
+    def at(
+        self, log_scale: float, log_level: float, fixed_below: float = NO_FIXED_BLOCKS
+    ) -> Moments:
+        logs, shift, exp = self._logs(log_scale, fixed_below), 2 * log_level, math.exp
         try:
             sums = [exp(logs[row]) + exp(logs[row + 7] - shift) for row in range(7)]
             return Moments._make([*sums, exp(logs[14]) + exp(logs[15] - shift), exp(logs[16])])

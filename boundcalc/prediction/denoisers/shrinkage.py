@@ -12,7 +12,7 @@ from boundcalc.prediction.denoisers.base import Denoiser, signals
 
 _CHUNK = 64  # points at a time
 _RULES = {order: np.polynomial.legendre.leggauss(order) for order in (5, 10, 13)}
-_REACH = 10.5
+_REACH = 10.5  # of |H|, beyond which the normal density is negligible
 _LOG_RATIOS = -1200.0, 400.0  # of r, beyond which z is 0 or u to every digit
 
 
@@ -28,7 +28,7 @@ class ShrinkageDenoiser(Denoiser):
         self.quick_points = 50 if p else 150
 
     def _split(self, u: Floats, log_r: Floats) -> tuple[Floats, Floats, Floats]:
-        """log z, x, and the logarithm of the penalty, from rω + ω^(p−1)/r = u."""
+        """log z, x, and the logarithm of a term of `Moments.powers`, from rω + ω^(p−1)/r = u."""
         log_u, power = np.log(u + 1e-300), self.p - 1
         if power == math.inf:
             x = np.maximum(u - np.exp(log_r), 0)
@@ -43,7 +43,7 @@ class ShrinkageDenoiser(Denoiser):
         raise ComputationError("the ℓp denoiser did not converge")
 
     def _edges(self, mu: Floats, log_r: Floats, log_counts: Floats, quick: bool) -> Floats:
-        """Of panels in H: along the density, and ever closer to u = 0 and to where z = x."""
+        """The ends of the panels in H. They crowd near u = 0, and near the turn where z = x."""
         grid = np.linspace(-_REACH, _REACH, 9 if quick else 15)
         if self.p == math.inf:
             parts = [grid + 0 * mu, np.exp(np.minimum(log_r, 200)) - mu]
@@ -72,21 +72,21 @@ class ShrinkageDenoiser(Denoiser):
         h = (edges[:, :-1, None] + halves * (places + 1)).reshape(len(mu), -1)
         log_weights = np.log(halves * weights / math.sqrt(2 * math.pi) + 1e-300).reshape(h.shape)
         log_weights += log_counts - h**2 / 2
-        log_z, x, log_penalty = self._split(np.hstack([mu, mu + h]), log_r)
-        z, penalty = np.exp(log_z), np.exp(np.minimum(log_penalty, 340))
-        (z0, z), (x0, x), (penalty0, penalty) = ((v[:, :1], v[:, 1:]) for v in (z, x, penalty))
+        log_z, x, log_term = self._split(np.hstack([mu, mu + h]), log_r)
+        z, term = np.exp(log_z), np.exp(np.minimum(log_term, 340))
+        (z0, z), (x0, x), (term0, term) = ((v[:, :1], v[:, 1:]) for v in (z, x, term))
         # Summands are taken less their values at H = 0, so that no variance cancels.
         y0, rise = np.where(z0 < x0, z0 - mu, -x0), np.where(z + z0 < x + x0, z - z0, h - (x - x0))
         weight = np.exp(np.minimum(log_weights, 600))
         mirror, mirrored = np.exp(-2 * mu * (mu + h)), -2 * mu - h
-        change, fall = penalty - penalty0, -z - z0
+        change, fall = term - term0, -z - z0
         # With no signal, a count may be too large for a float and z too small.
         silent = mu == 0
         weighted_z = np.exp(np.minimum(log_z[:, 1:] + log_weights, 600))
-        weighted_penalty = np.exp(np.minimum(log_penalty[:, 1:] + log_weights, 600))
+        weighted_term = np.exp(np.minimum(log_term[:, 1:] + log_weights, 600))
         up = np.where(silent, weighted_z, rise * weight)
         down = np.where(silent, -weighted_z, fall * weight * mirror)
-        changed = np.where(silent, weighted_penalty, change * weight) * (1 + mirror)
+        changed = np.where(silent, weighted_term, change * weight) * (1 + mirror)
 
         def mean(above: Floats | float, below: Floats | float) -> Floats:
             """Of y − y₀ times this factor."""
@@ -105,7 +105,7 @@ class ShrinkageDenoiser(Denoiser):
             [
                 inner,
                 count * y0**2 + squares,
-                count * penalty0[:, 0] * (mu > 0) + total,
+                count * term0[:, 0] * (mu > 0) + total,
                 mu * (x * weight * -np.expm1(-2 * mu[:, None] * (mu[:, None] + h))).sum(axis=1),
                 count * y0**2 + inner_second - inner * (inner / count),
                 squares_second - squares * (squares / count),

@@ -4,17 +4,25 @@ H exceeds a = t − μ, or falls below −b = −t − μ, or else w = 0. At H =
 """
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
 
 from boundcalc.model.spectrum.panels import Points
 from boundcalc.numerics.numbers import Floats
-from boundcalc.prediction.denoisers.base import Denoiser, Moments, Sums, require_moderate, signals
+from boundcalc.prediction.denoisers.base import (
+    NO_FIXED_BLOCKS,
+    Denoiser,
+    Moments,
+    Sums,
+    require_moderate,
+    signals,
+)
 
-Values: TypeAlias = Any  # a float for one point, or an array for many
+Values = TypeVar("Values", float, Floats)  # a float for one point, or an array for many
 
 _DENSITY = 1 / math.sqrt(2 * math.pi)
 _FAR = 6.0
@@ -26,21 +34,21 @@ _FEW = 12  # points, up to which a loop over floats beats the overhead of NumPy
 
 def _near_overshoots(a: Values, chance: Values) -> list[Values]:
     """E (H − a)₊ᵏ · exp(a²/2) for k = 0 to 4, from the first of them. Far out it would cancel."""
-    found = [chance, _DENSITY - a * chance]
+    moments = [chance, _DENSITY - a * chance]
     for k in (1, 2, 3):
-        found.append(k * found[k - 1] - a * found[k])
-    return found
+        moments.append(k * moments[k - 1] - a * moments[k])
+    return moments
 
 
 def _overshoots(a: Floats, factors: Floats) -> Floats:
     """For any a ≥ 0, and times the factors, since a power of 1/a alone would underflow."""
-    found: Floats = np.array(_near_overshoots(a, special.erfcx(a / math.sqrt(2)) / 2)) * factors
+    moments: Floats = np.array(_near_overshoots(a, special.erfcx(a / math.sqrt(2)) / 2)) * factors
     if (far := a > _FAR).any():
         inverse = 1 / a[far]
         smooth = np.exp(np.multiply.outer(-(_NODES**2) / 2, inverse**2))
         powers = np.cumprod([factors[far] * inverse, *[inverse] * 4], axis=0)
-        found[:, far] = _LAGUERRE @ smooth * powers
-    return found
+        moments[:, far] = _LAGUERRE @ smooth * powers
+    return moments
 
 
 def _overshoots_of_one(a: float, factor: float) -> list[float]:
@@ -64,10 +72,18 @@ def _above_zero(h: Values, count: Values, below: Values, density: Values) -> tup
 
 
 def _summands(
-    mu: Values, t: Values, m: Values, count: Values, upper: Values, lower: Values
+    mu: Values,
+    t: Values,
+    m: Values,
+    count: Values,
+    upper: Iterable[Values],
+    lower: Iterable[Values],
 ) -> list[Values]:
-    """Each is taken less its value at H = 0, so that no variance cancels. `upper` ends with the
-    chance and the second moment of H below the upper region, if that holds H = 0."""
+    """The seven moments, from the moments of H's overshoot into the `upper` and `lower` regions.
+
+    Each summand is taken less its value at H = 0, so that no variance cancels. If the upper region
+    holds H = 0, `upper` ends with the chance and the second moment of H below that region.
+    """
     (u0, u1, u2, u3, u4, below, below_squares), (q0, q1, q2, q3, q4) = upper, lower
     h, a, b = mu - m, t - m, t + mu
     gap, low = h * (mu + m), q2 + 2 * mu * q1
@@ -105,6 +121,7 @@ class ThresholdDenoiser(Denoiser):
         ends = np.concatenate([t - m, t + mu])
         logs = np.tile(points.log_counts, 2) - ends**2 / 2
         if not np.isnan(points.surpluses).all():
+            # For a huge block log(count) and t²/2 nearly cancel, so their difference is given.
             moved = np.exp(-2 * points.log_deviations) * np.expm1(2 * log_scale) / 2
             precise = np.tile(points.surpluses - moved, 2)
             logs = np.where(np.isnan(precise), logs, precise)
@@ -132,14 +149,14 @@ class FewSums(Sums):
         self._last: tuple[tuple[float, float, float], Moments] | None = None
 
     def _terms(self, log_scale: float, log_level: float) -> list[list[float]]:
-        found = []
+        terms = []
         for log_count, log_deviation, log_signal, surplus in self._rows:
             require_moderate(log_signal - log_level)
             mu, t = math.exp(log_signal - log_level), math.exp(min(log_scale - log_deviation, 345))
             m, count = min(mu, t), math.exp(min(log_count, 600))
             a, b, h = t - m, t + mu, mu - m
             logs = log_count - a * a / 2, log_count - b * b / 2
-            if surplus == surplus:
+            if not math.isnan(surplus):
                 moved = math.exp(min(-2 * log_deviation, 700)) * math.expm1(min(2 * log_scale, 700))
                 logs = (surplus - moved / 2,) * 2
             lower = _overshoots_of_one(b, math.exp(min(logs[1], 600)))
@@ -149,19 +166,30 @@ class FewSums(Sums):
             else:
                 tails = lower if a == b else _overshoots_of_one(a, math.exp(min(logs[0], 600)))
                 upper = (*tails, 0.0, 0.0)
-            found.append(_summands(mu, t, m, count, upper, lower))
-        return found
+            terms.append(_summands(mu, t, m, count, upper, lower))
+        return terms
 
     def terms(self, log_scale: float, log_level: float) -> Floats:
         return np.transpose(self._terms(log_scale, log_level))
 
-    def at(self, log_scale: float, log_level: float, fixed: float = -1) -> Moments:
-        if self._last and self._last[0] == (log_scale, log_level, fixed):  # as after each root
+    def at(
+        self, log_scale: float, log_level: float, fixed_below: float = NO_FIXED_BLOCKS
+    ) -> Moments:
+        if self._last and self._last[0] == (
+            log_scale,
+            log_level,
+            fixed_below,
+        ):  # as after each root
             return self._last[1]
-        found = self._terms(log_scale, log_level)
+        terms = self._terms(log_scale, log_level)
         rows = [
-            (*row[:4], 0, 0, 0, 0, min(row[0], most_loss)) if size < fixed else (*row, row[1], 0)
-            for row, size, most_loss in zip(found, self._sizes, self._most_losses, strict=True)
+            (*row[:4], 0, 0, 0, 0, min(row[0], most_loss))
+            if size < fixed_below
+            else (*row, row[1], 0)
+            for row, size, most_loss in zip(terms, self._sizes, self._most_losses, strict=True)
         ]
-        self._last = (log_scale, log_level, fixed), Moments._make(map(sum, zip(*rows, strict=True)))
+        self._last = (
+            (log_scale, log_level, fixed_below),
+            Moments._make(map(sum, zip(*rows, strict=True))),
+        )
         return self._last[1]

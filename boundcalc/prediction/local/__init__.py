@@ -1,1 +1,1 @@
-"""The predicted risk and the certificates of the local bounds. docs/local-bounds.md has both."""
+"""The certificates of the local bounds, which docs/local-bounds.md states and proves."""

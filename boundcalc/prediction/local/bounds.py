@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,162 +11,149 @@ from scipy import special
 from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, high_precision, log_float, mp
 from boundcalc.numerics.quantiles import LOWER, UPPER, normal_upper
-from boundcalc.prediction.local.exclusion import End, Exclusion, ExclusionSearch
+from boundcalc.prediction.local.exclusion import Exclusion, ExclusionSearch, NoiseEnd
 from boundcalc.prediction.local.existence import Existence, ExistenceSearch
-from boundcalc.prediction.local.setting import Setting
+from boundcalc.prediction.local.neighbourhood import Neighbourhood
 
-NONE_FOUND = Measured(mp.inf, "no certificate was found")
+NO_CERTIFICATE = Measured(mp.inf, "no certificate was found")
+_CERTIFIED = "certified by a denoiser"
 
 
-def _reserve(level: Real) -> float:
-    """ζ: a 1-Lipschitz function of a Gaussian with this mean is positive, except at that level."""
-    z = normal_upper(log_float(level))
-    return (z * float(special.ndtr(z)) + math.exp(-z * z / 2) / math.sqrt(2 * math.pi)) * (
-        1 + 1e-13
-    )
+def _zeta(eta: Real) -> float:
+    """A 1-Lipschitz function of a Gaussian with this mean is positive, except with the chance η."""
+    z = normal_upper(log_float(eta))
+    density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    return (z * float(special.ndtr(z)) + density) * (1 + 1e-13)
 
 
 class LocalBounds:
-    def __init__(self, setting: Setting, delta: Real, signal_norm: Callable[[], Measured]) -> None:
-        self.setting, self.delta, self._signal_norm = setting, delta, signal_norm
-        instance = setting.instance
-        # A length that is certain needs no share of δ.
-        self._is_certain = not instance.sigma or instance.problem.noise.has_fixed_length
-        self._level = delta / (3 - self._is_certain)
-        self._last: Existence | None = None
+    def __init__(
+        self, near: Neighbourhood, delta: Real, signal_norm: Callable[[], Measured]
+    ) -> None:
+        self.near, self.delta, self._signal_norm = near, delta, signal_norm
+        # A length of the noise that is certain needs no share of δ.
+        self._is_certain = not near.instance.sigma or near.instance.problem.noise.has_fixed_length
+        self._eta = delta / (2 if self._is_certain else 3)
 
-    def _length(self, level: Real, side: int) -> Real:
-        instance = self.setting.instance
-        squared = instance.problem.noise.squared_length(instance.n, log_float(level), side)
+    def _noise_length(self, chance: Real, side: int) -> Real:
+        instance = self.near.instance
+        squared = instance.problem.noise.squared_length(instance.n, log_float(chance), side)
         return instance.sigma * mp.sqrt(squared)
 
-    def _existence(self, length: Real, level: Real) -> Existence | None:
-        found = []
+    def _existence(
+        self, length: Real, eta: Real, guess: Existence | None = None
+    ) -> Existence | None:
+        near = self.near
+        candidates: list[Existence | None] = []
         if not length and (norm := self._signal_norm().ends[1]) < mp.inf:
-            found.append(Existence(length, norm, mp.zero))
-        if (
-            self.setting.instance.floor.rank > self.setting.n
-            and not self.setting.fixed_point.recovers
-        ):
+            candidates.append(Existence(length, norm, mp.zero))
+        if near.instance.floor.rank > near.n and not near.fixed_point.recovers:
             with np.errstate(all="ignore"):
-                denoised = ExistenceSearch(self.setting, length, _reserve(level)).certificate(
-                    self._last
-                )
-            found += [denoised] if denoised else []
-        return min(found, key=lambda certificate: certificate.norm, default=None)
+                candidates.append(ExistenceSearch(near, length, _zeta(eta)).certificate(guess))
+        return min(filter(None, candidates), key=lambda existence: existence.norm, default=None)
 
     @cached_property
     def _ends(self) -> list[Existence]:
-        """At the least and the greatest length of the noise. Empty if either has no certificate."""
-        if not (high := self._existence(self._length(self.delta / 6, UPPER), self._level)):
+        """At the least and the greatest length of the noise. Empty if there is no certificate."""
+        if not (high := self._existence(self._noise_length(self.delta / 6, UPPER), self._eta)):
             return []
         if self._is_certain:
             return [high]
-        length, self._last = self._length(self.delta / 6, LOWER), high
-        low = self._existence(length, self._level)
-        self._last = None  # so that no other row depends on whether this one was asked for
-        # What is true of more noise is true of less.
-        return [low or Existence(length, *list(vars(high).values())[1:]), high]
+        length = self._noise_length(self.delta / 6, LOWER)
+        # A certificate for more noise holds for less.
+        return [self._existence(length, self._eta, high) or replace(high, length=length), high]
 
-    def _search(self, radius: Real = 0) -> ExclusionSearch:
-        setting = self.setting
+    def _exclusion_search(self, radius: Real = 0) -> ExclusionSearch:
+        near = self.near
         ends = [
-            End(float(end.length / setting.level), setting.relative(max(end.norm, radius)))
+            NoiseEnd(float(end.length / near.level), near.relative(max(end.norm, radius)))
             for end in self._ends
         ]
-        return ExclusionSearch(setting, ends, _reserve(self._level))
+        return ExclusionSearch(near, ends, _zeta(self._eta))
 
-    def _denoiser(self, log_scale: float, log_level: float) -> dict[str, object]:
-        fixed_point = self.setting.fixed_point
-        digits = 20 + max(0, -int(math.log10(abs(self.setting.log_scale(1)))))
+    def _denoiser_json(self, log_scale: float, log_level: float) -> dict[str, object]:
+        fixed_point = self.near.fixed_point
+        # The steeper the sums are in τ, the more of its digits a reader needs.
+        digits = 20 + max(0, -int(math.log10(abs(self.near.log_scale_ratio(1)))))
         scale = high_precision.nstr(fixed_point.scale(log_scale), digits)
         return {"scale": scale, "noise_level": fixed_point.level(log_level)}
 
+    def _existence_json(self, existence: Existence) -> dict[str, object]:
+        members: dict[str, object] = {
+            "noise_length": existence.length,
+            "norm": existence.norm,
+            "distance": existence.distance,
+        }
+        if existence.denoiser and existence.shares:
+            squares, powers, inner, _, fixed_below = existence.shares
+            members |= self._denoiser_json(*existence.denoiser)
+            members["shares"] = {"squares": squares, "penalty": powers, "inner": inner}
+            members["fixed_blocks_below"] = mp.exp(fixed_below) if fixed_below > 0 else 0
+        return members
+
     def _certified(
-        self,
-        value: Real,
-        level: Real,
-        ends: Sequence[Existence],
-        exclusion: Exclusion | None = None,
+        self, value: Real, eta: Real, ends: Sequence[Existence], exclusion: Exclusion | None = None
     ) -> Measured:
-        existence = []
-        for end in ends:
-            members: dict[str, object] = {
-                "noise_length": end.length,
-                "norm": end.norm,
-                "distance": end.distance,
-            }
-            if end.denoiser and end.shares:
-                *shares, _, fixed = end.shares
-                members |= self._denoiser(*end.denoiser)
-                members["shares"] = dict(zip(("squares", "penalty", "inner"), shares, strict=True))
-                members["fixed_blocks_below"] = mp.exp(fixed) if fixed > 0 else 0
-            existence.append(members)
-        certificate: dict[str, object] = {"level": level, "existence": existence}
+        existence = list(map(self._existence_json, ends))
+        certificate: dict[str, object] = {"level": eta, "existence": existence}
         if exclusion:
-            members = {"distance": value, "angle": exclusion.angle}
+            members: dict[str, object] = {"distance": value, "angle": exclusion.angle}
             if exclusion.denoiser:
-                members |= self._denoiser(*exclusion.denoiser)
+                members |= self._denoiser_json(*exclusion.denoiser)
             if exclusion.multipliers:
-                members |= dict(
-                    zip(
-                        ("norm_multiplier", "distance_multiplier"),
-                        exclusion.multipliers,
-                        strict=True,
-                    )
-                )
+                members["norm_multiplier"], members["distance_multiplier"] = exclusion.multipliers
             certificate["exclusion"] = members
-        return Measured(value, "certified by a denoiser", certificate=certificate)
+        return Measured(value, _CERTIFIED, certificate=certificate)
 
     @cached_property
     def norm(self) -> Measured:
         """A bound on ‖ŵ‖."""
-        level = self.delta / (2 - self._is_certain)
-        found = self._existence(self._length(self.delta / 2, UPPER), level)
-        return self._certified(found.norm, level, [found]) if found else NONE_FOUND
+        eta = self.delta if self._is_certain else self.delta / 2
+        existence = self._existence(self._noise_length(self.delta / 2, UPPER), eta)
+        return self._certified(existence.norm, eta, [existence]) if existence else NO_CERTIFICATE
 
     @property
-    def reach(self) -> Measured:
+    def starting_norm(self) -> Measured:
         """The norm that the bounds on the risk start from."""
-        return (
-            Measured(self._ends[-1].norm, "certified by a denoiser") if self._ends else NONE_FOUND
-        )
+        return Measured(self._ends[-1].norm, _CERTIFIED) if self._ends else NO_CERTIFICATE
 
     @cached_property
-    def _inside(self) -> Real:
+    def _least_distance(self) -> Real:
         """A distance with an interpolator strictly inside it."""
-        return max(end.distance for end in self._ends) * (1 + 1e-9) + self.setting.level * 1e-30
+        return max(end.distance for end in self._ends) * (1 + 1e-9) + self.near.level * 1e-30
 
-    def _farthest(self, found: Exclusion | None) -> Measured:
-        if found is None:
-            return NONE_FOUND
-        return self._certified(max(found.distance, self._inside), self._level, self._ends, found)
+    def _distance_bound(self, *candidates: Exclusion | None) -> Measured:
+        best = min(filter(None, candidates), key=lambda one: one.distance, default=None)
+        if best is None:
+            return NO_CERTIFICATE
+        distance = max(best.distance, self._least_distance)
+        return self._certified(distance, self._eta, self._ends, best)
 
     @cached_property
     def above(self) -> Measured:
         """A bound on ‖ŵ − w*‖_Σ."""
-        if self._ends and not self._ends[-1].norm:  # w* = 0 with no noise, and so ŵ = w*
-            return self._certified(mp.zero, self._level, self._ends)
+        if not self._ends:
+            return NO_CERTIFICATE
+        if not self._ends[-1].norm:  # w* = 0 with no noise, and so ŵ = w*
+            return self._certified(mp.zero, self._eta, self._ends)
         with np.errstate(all="ignore"):
-            return self._farthest(self._search().above()) if self._ends else NONE_FOUND
+            return self._distance_bound(self._exclusion_search().above())
 
     def in_ball(self, radius: Real) -> Measured:
         """The same for every interpolator of norm at most `radius`."""
         if not self._ends or radius <= min(end.norm for end in self._ends):
             return self.above
-        search = self._search(radius)
         with np.errstate(all="ignore"):
-            found = [
-                search.above(),
-                search.euclidean(self._inside) if self.setting.p == 2 else None,
-            ]
-        return self._farthest(min(filter(None, found), key=lambda x: x.distance, default=None))
+            search = self._exclusion_search(radius)
+            return self._distance_bound(
+                search.above(), search.euclidean(self._least_distance) if self.near.p == 2 else None
+            )
 
     @cached_property
     def below(self) -> Measured:
         """A lower bound on ‖ŵ − w*‖_Σ."""
         with np.errstate(all="ignore"):
-            found = self._search().below() if self._ends else None
-        if found is None:
-            return Measured(mp.zero, NONE_FOUND.method)
-        return self._certified(found.distance, self._level, self._ends, found)
+            exclusion = self._exclusion_search().below() if self._ends else None
+        if exclusion is None:
+            return Measured(mp.zero, NO_CERTIFICATE.method)
+        return self._certified(exclusion.distance, self._eta, self._ends, exclusion)

@@ -1,28 +1,33 @@
 """Certificates that no interpolator of small norm lies at, or within, some distance from w*.
 
-Each holds at both ends of the noise's length, with one denoiser and one angle.
+Each holds at both ends of the noise's length, with one denoiser and one angle ϕ. Lengths and
+distances are in units of the fixed point's κ.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import optimize
 
 from boundcalc.model.spectrum.panels import Points
 from boundcalc.numerics.numbers import Floats, Real
-from boundcalc.numerics.search import least_near, minimize_scalar, root
+from boundcalc.numerics.search import root
 from boundcalc.prediction.coordinates import UNDERFLOW
 from boundcalc.prediction.denoisers.base import Moments
-from boundcalc.prediction.local.setting import Setting
+from boundcalc.prediction.local.neighbourhood import Neighbourhood
 
-_ROUNDING = 1e-14
-_HOPELESS = 1e200
+Shifts: TypeAlias = tuple[float, float]  # of a denoiser's scale and level
+
+# Relative margins for rounding. That of a search also stands for the errors of the safe sums.
+_FINAL_MARGIN, _SEARCH_MARGIN = 1e-14, 4e-12
+_NO_DISTANCE = 1e200  # a cost above this means no certificate, and says how far off one is
 
 
-class End(NamedTuple):
-    """One end of the noise's length, and the norm to be excluded there, in the setting's units."""
+class NoiseEnd(NamedTuple):
+    """One end of the noise's length, and the norm that is to be excluded there."""
 
     length: float
     norm: float
@@ -34,187 +39,207 @@ class Exclusion:
 
     distance: Real
     angle: float
-    denoiser: tuple[float, float] | None = None
-    multipliers: tuple[Real, Real] | None = None
+    denoiser: tuple[float, float] | None = None  # log τ and log κ
+    multipliers: tuple[Real, Real] | None = None  # ρ and ν
+
+
+def _nelder_mead(cost: Callable[[Shifts], float], start: Shifts, step: float) -> Shifts:
+    def log_cost(point: Floats) -> float:
+        # A signed logarithm, since scipy's tolerance is absolute and ours is relative.
+        value = math.asinh(1e60 * cost((float(point[0]), float(point[1]))))
+        return value if value < 1e3 else 1e3
+
+    simplex = np.array(start) + step * np.array([[0, 0], [1, 0], [0, 1]])
+    options = {"initial_simplex": simplex, "fatol": 1e-4, "xatol": math.inf}
+    scale_shift, level_shift = optimize.minimize(
+        log_cost, start, method="Nelder-Mead", options=options
+    ).x.tolist()
+    return scale_shift, level_shift
+
+
+def _minimum_near_grid(cost: Callable[[float], float], grid: list[float], xatol: float) -> float:
+    """A minimum between the neighbours of the best point of a rising grid."""
+    least, place = min((cost(x), place) for place, x in enumerate(grid))
+    if place in (0, len(grid) - 1):
+        return grid[place]
+    refined = optimize.minimize_scalar(
+        lambda x: min(cost(float(x)), _NO_DISTANCE),
+        bounds=(grid[place - 1], grid[place + 1]),
+        options={"xatol": xatol},
+    )
+    return float(refined.x) if refined.fun < least else grid[place]
 
 
 class ExclusionSearch:
-    def __init__(self, setting: Setting, ends: Sequence[End], reserve: float) -> None:
-        self.setting, self.ends, self.reserve = setting, ends, reserve
+    """`zeta` is ζ at the level at which a certificate may fail."""
 
-    def _pulls(self, found: Moments, place: float, level: float, margin: float) -> list[float]:
-        """B·D − E⟨x, u*⟩ at each end: what the set can gain from H at no distance from w*."""
-        if not (abs(level) < 300 and (log_scale := self.setting.log_scale(place)) < 300):
+    def __init__(self, near: Neighbourhood, ends: Sequence[NoiseEnd], zeta: float) -> None:
+        self.near, self.ends, self.zeta = near, ends, zeta
+        # The fewer coordinates are fitted, the nearer the best denoiser is to the fixed point.
+        excess = near.quick(0, 0).squares / near.n
+        self._step = 0.3 if math.isnan(excess) else min(max(3 * abs(excess) ** 0.5, 1e-4), 0.3)
+
+    def _widths(self, moments: Moments, shifts: Shifts, margin: float) -> list[float]:
+        """B·D − E⟨x, u*⟩ at each end: the part of the set's width that needs no distance."""
+        log_ratio, level_shift = self.near.log_scale_ratio(shifts[0]), shifts[1]
+        if not (abs(level_shift) < 300 and log_ratio < 300):
             return [math.nan] * len(self.ends)
-        dual = (
-            math.exp(log_scale)
-            * (abs(found.penalty) + UNDERFLOW) ** (1 / self.setting.q)
-            * (1 + margin)
-        )
-        alignment = math.exp(level) * found.alignment * (1 - margin)
-        return [end.norm * dual - alignment + margin * end.length for end in self.ends]
+        dual = math.exp(log_ratio) * (abs(moments.powers) + UNDERFLOW) ** (1 / self.near.q)
+        alignment = math.exp(level_shift) * moments.alignment * (1 - margin)
+        return [
+            end.norm * dual * (1 + margin) - alignment + margin * end.length for end in self.ends
+        ]
 
-    def _tie(self, pulls: list[float]) -> float:
+    def _room(self, widths: list[float], cosine: float) -> float:
+        """s cos ϕ less the width, at the worse end."""
+        low, high = self.ends[0].length, self.ends[-1].length
+        return min(low * cosine - widths[0], high * cosine - widths[-1])
+
+    def _tying_angle(self, widths: list[float]) -> float:
         """The angle at which both ends have the same room."""
         spread = self.ends[-1].length - self.ends[0].length
-        return math.acos(min(max((pulls[-1] - pulls[0]) / spread, 0), 1)) if spread > 0 else 0.0
+        return math.acos(min(max((widths[-1] - widths[0]) / spread, 0), 1)) if spread > 0 else 0.0
 
-    def _above(
-        self, found: Moments, place: float, level: float, margin: float
-    ) -> tuple[float, float]:
+    def _above(self, moments: Moments, shifts: Shifts, margin: float) -> tuple[float, float]:
         """The least distance that is excluded, and the angle that does it."""
-        chi, drift = self.setting.chi, math.sqrt(abs(found.squares)) * (1 + margin) + self.reserve
-        pulls = self._pulls(found, place, level, margin)
-        if not (drift < chi and math.isfinite(sum(pulls))):
-            return _HOPELESS * (1 + drift if drift >= chi else math.inf), 0.0
-        (low, _), (high, _), spare = self.ends[0], self.ends[-1], (chi - drift) * (chi + drift)
-        # The best angle is one end's own, or else the one at which the two ends tie.
-        angles = [self._tie(pulls)]
-        for (length, _), pull in zip(self.ends, pulls, strict=True):
-            square = (pull * drift) * (pull * drift) + spare * (pull - length) * (pull + length)
-            distance = (pull * drift + math.sqrt(max(square, 0))) / spare
+        chi, widths = self.near.chi, self._widths(moments, shifts, margin)
+        growth = math.sqrt(abs(moments.squares)) * (1 + margin) + self.zeta  # of the width, in α
+        if not (growth < chi and math.isfinite(sum(widths))):
+            return _NO_DISTANCE * (1 + growth if growth >= chi else math.inf), 0.0
+        # The best angle is the best of one end, or else the one at which the two ends tie.
+        angles, spare = [self._tying_angle(widths)], (chi - growth) * (chi + growth)
+        for (length, _), width in zip(self.ends, widths, strict=True):
+            half = width * growth
+            discriminant = half * half + spare * (width - length) * (width + length)
+            distance = (half + math.sqrt(max(discriminant, 0))) / spare
             angles.append(math.atan2(max(distance, 0) * chi, length))
-        best = _HOPELESS, 0.0
+        best = _NO_DISTANCE, 0.0
         for angle in angles:
-            if (slope := chi * math.sin(angle) - drift) > 0:
-                cosine = math.cos(angle)
-                need = max(pulls[0] - low * cosine, pulls[-1] - high * cosine)
-                best = min(best, (need / slope, angle))
+            if (slope := chi * math.sin(angle) - growth) > 0:
+                best = min(best, (-self._room(widths, math.cos(angle)) / slope, angle))
         return best
 
     def above(self) -> Exclusion | None:
-        setting = self.setting
+        """A sphere around w* that holds no interpolator of small norm."""
+        near = self.near
 
-        def cost(place: float, level: float) -> float:
-            return max(self._above(setting.quick(place, level), place, level, 4e-12)[0], 0)
+        def cost(shifts: Shifts) -> float:
+            return max(self._above(near.quick(*shifts), shifts, _SEARCH_MARGIN)[0], 0)
 
-        best = least_near(cost, (0.0, 0.0), self._step, 1e-4)
-        if max(map(abs, best)) > 0.3:  # a simplex that has travelled may have collapsed early
-            best = least_near(cost, best, self._step, 1e-4)
-        if not cost(*best) < _HOPELESS or cost(best[0] + 1, best[1] + 1) < 2 * cost(*best):
+        best = _nelder_mead(cost, (0.0, 0.0), self._step)
+        # A simplex that has travelled may have collapsed against a wall, so it starts afresh.
+        for _ in range(4 if max(map(abs, best)) > 0.3 else 0):
+            previous, best = best, _nelder_mead(cost, best, 0.3)
+            if not cost(best) < cost(previous) * (1 - 1e-4):
+                break
+        if not cost(best) < _NO_DISTANCE or cost((best[0] + 1, best[1] + 1)) < 2 * cost(best):
             # Few samples, or a wide ball, call for a denoiser that fits next to nothing.
-            farther = least_near(cost, (best[0] + 1.5, best[1] + 2), 1, 1e-4)
-            best = min(best, farther, key=lambda point: cost(*point))
-        if not cost(*best) < _HOPELESS:
+            best = min(best, _nelder_mead(cost, (best[0] + 1.5, best[1] + 2), 1), key=cost)
+        if not cost(best) < _NO_DISTANCE:
             return None
-        setting.fit(*best)
-        distance, angle = self._above(setting.safe(*best), best[0], best[1], _ROUNDING)
-        if not distance < _HOPELESS:
+        near.refine(*best)
+        distance, angle = self._above(near.safe(*best), best, _FINAL_MARGIN)
+        if not distance < _NO_DISTANCE:
             return None
-        distance = setting.level * max(distance, 0) * (1 + 1e-9)
-        return Exclusion(distance, angle, setting.denoiser(*best))
+        return Exclusion(near.level * max(distance, 0) * (1 + 1e-9), angle, near.denoiser(*best))
 
-    @property
-    def _step(self) -> float:
-        """The fewer coordinates are fitted, the nearer the best denoiser is to the balance."""
-        share = self.setting.quick(0, 0).squares / self.setting.n
-        return min(max(3 * math.sqrt(abs(share)), 1e-4), 0.3) if share == share else 0.3
-
-    def _below(
-        self, found: Moments, place: float, level: float, margin: float
-    ) -> tuple[float, float]:
+    def _below(self, moments: Moments, shifts: Shifts, margin: float) -> tuple[float, float]:
         """The greatest distance within which all is excluded, and the angle that does it."""
-        chi, size = self.setting.chi, math.sqrt(abs(found.squares)) * (1 + margin)
-        pulls, (low, _), (high, _) = (
-            self._pulls(found, place, level, margin),
-            self.ends[0],
-            self.ends[-1],
-        )
-        if not (chi and math.isfinite(size + sum(pulls))):
+        chi, widths = self.near.chi, self._widths(moments, shifts, margin)
+        size = math.sqrt(abs(moments.squares)) * (1 + margin)
+        if not (chi and math.isfinite(size + sum(widths))):
             return -math.inf, 0.0
 
         def sine_at(x: float) -> float:
+            """The search is over x = asinh(−Δ), on which the distance changes at a scale near 1."""
             return min(max((size + math.sinh(x)) / chi, 0), 1)
 
         def cost(x: float) -> float:
             sine = sine_at(x)
-            gap, cosine = size - chi * sine, math.sqrt((1 - sine) * (1 + sine))
-            room = min(low * cosine - pulls[0], high * cosine - pulls[-1])
+            gap, room = size - chi * sine, self._room(widths, math.sqrt((1 - sine) * (1 + sine)))
+            if room <= 0:  # a growing divisor must not lead the search on
+                return -room / self.zeta
             # (Δ + √(Δ² + 2))/2, in a form that does not cancel.
             spread = math.hypot(gap, math.sqrt(2))
-            rise = (gap + spread) / 2 if gap > 0 else 1 / (spread - gap)
-            # Where there is no room, a search must not be led on by a growing divisor.
-            return -room / (self.reserve + rise * (room > 0))
+            return -room / (self.zeta + ((gap + spread) / 2 if gap > 0 else 1 / (spread - gap)))
 
         first, last = -math.asinh(size), math.asinh(chi - size)
-        tie = math.asinh(chi * math.sin(self._tie(pulls)) - size)
-        places = first + 1e-3, first / 2, 0, 1.5, last - 1e-3, tie - 1e-3, tie, tie + 1e-3
-        inner = [x for x in places if first < x < last]
-        best = minimize_scalar(cost, sorted({first, *inner, last}), 0.02)
+        tie = math.asinh(chi * math.sin(self._tying_angle(widths)) - size)
+        inner = first + 1e-3, first / 2, 0, 1.5, last - 1e-3, tie - 1e-3, tie, tie + 1e-3
+        grid = sorted({first, last, *(x for x in inner if first < x < last)})
+        best = _minimum_near_grid(cost, grid, 0.02)
         return -cost(best), math.asin(sine_at(best))
 
     def below(self) -> Exclusion | None:
-        setting = self.setting
+        """A ball around w* that holds no interpolator of small norm."""
+        near = self.near
 
-        def cost(place: float, level: float) -> float:
-            return -self._below(setting.quick(place, level), place, level, 4e-12)[0]
+        def cost(shifts: Shifts) -> float:
+            return -self._below(near.quick(*shifts), shifts, _SEARCH_MARGIN)[0]
 
-        place, level = least_near(cost, (0.0, 0.0), self._step, 3e-4)
-        if not cost(place, level) < 0:
+        best = _nelder_mead(cost, (0.0, 0.0), self._step)
+        if not cost(best) < 0:
             return None
-        setting.fit(place, level)
-        distance, angle = self._below(setting.safe(place, level), place, level, _ROUNDING)
+        near.refine(*best)
+        distance, angle = self._below(near.safe(*best), best, _FINAL_MARGIN)
         if not 0 < distance < math.inf:
             return None
-        distance = setting.level * distance * (1 - 1e-9)
-        return Exclusion(distance, angle, setting.denoiser(place, level))
+        return Exclusion(near.level * distance * (1 - 1e-9), angle, near.denoiser(*best))
 
     def euclidean(self, least: Real) -> Exclusion | None:
-        """The form for ℓ2 balls, at a distance of at least `least`. With τ = νL it says that
-        s cos ϕ + α(χ̄ sin ϕ − ζ) ≥ (ν(LB² + Σ u*²L/(L − λ) − α²) + Σ λ/(L − λ)/ν)/2."""
-        setting, chi, found = self.setting, self.setting.chi, self.setting.ceiling
+        """The form of `above` for ℓ2 balls, at a distance of at least `least`.
+
+        Write ρ = νL, where the pole L lies above every variance. Then the condition is
+        s cos ϕ + α(χ̄ sin ϕ − ζ) ≥ (ν(LB² + Σ u*²L/(L − λ) − α²) + Σ λ/(L − λ)/ν)/2.
+        """
+        near, chi, zeta = self.near, self.near.chi, self.zeta
+        coordinates, origin = near.ceiling, near.fixed_point
         length, norm = self.ends[0].length, max(end.norm for end in self.ends)
-        margin, origin = 1e-12 + setting.instance.variance_error, setting.fixed_point
-        largest = setting.instance.ceiling.split(0).largest / setting.scale**2
-        dust = math.exp(2 * (origin.units.log_dust - origin.log_scale))
-        top = float(min(max(largest, dust), 1e200)) * (1 + 2 * margin)
-        if top >= 1e200 or not norm < 1e50 or chi <= self.reserve:
+        margin = 1e-12 + near.instance.variance_error
+        largest = near.instance.ceiling.split(0).largest / near.scale**2
+        merged = math.exp(2 * (origin.units.log_dust - origin.log_scale))  # tiny variances' value
+        least_pole = float(min(max(largest, merged), 1e200)) * (1 + 2 * margin)
+        if least_pole >= 1e200 or not norm < 1e50 or chi <= zeta:
             return None
 
         def terms(points: Points, pole: float) -> Floats:
-            shares = np.exp(2 * (points.log_deviations - origin.log_scale)) * ((1 + margin) / pole)
-            logs = (
-                2 * points.log_deviations - 2 * origin.log_scale,
-                2 * (points.log_signals - origin.log_level),
-            )
-            weights = np.exp(points.log_counts + np.array(logs)) * (1 + margin)
-            return np.asarray(weights / (1 - shares) / np.array([[pole], [1]]))
+            """λ/(L − λ) and u*²L/(L − λ), each times its point's count."""
+            log_variances = 2 * (points.log_deviations - origin.log_scale)
+            logs = np.array([log_variances, 2 * (points.log_signals - origin.log_level)])
+            divisors = (1 - np.exp(log_variances) * ((1 + margin) / pole)) * [[pole], [1]]
+            return np.exp(points.log_counts + logs) * (1 + margin) / divisors
 
-        def solved(pole: float, first: float, second: float) -> tuple[float, float]:
-            """The least distance that the best ν and ϕ exclude, and that ν."""
-            reach = pole * norm**2 + second
+        def solve(pole: float, variances: float, signals: float) -> tuple[float, float]:
+            """From the two sums, the least distance that the best ν and ϕ exclude, and that ν."""
+            reach = pole * norm**2 + signals
+
+            def remainder(distance: float) -> float:
+                return max(reach - distance**2, 1e-12 * reach)
 
             def slack(distance: float) -> float:
-                need = math.sqrt(first * max(reach - distance**2, 1e-12 * reach))
-                return (
-                    (math.hypot(length, distance * chi) - self.reserve * distance) / need
-                    - 1
-                    - 1e-11
-                )
+                left = math.hypot(length, distance * chi) - zeta * distance
+                return left / math.sqrt(variances * remainder(distance)) - 1 - 1e-11
 
-            start = max(
-                float(least / setting.level), 2 * self.reserve * length / (chi**2 - self.reserve**2)
-            )
-            guess = math.sqrt(reach * first / (first + chi**2))
+            start = max(float(least / near.level), 2 * zeta * length / (chi**2 - zeta**2))
+            guess = math.sqrt(reach * variances / (variances + chi**2))
             distance = root(slack, guess, guess / 20 + 1e-200, start, math.inf) or math.inf
-            return distance, math.sqrt(first / max(reach - distance**2, 1e-12 * reach))
+            return distance, math.sqrt(variances / remainder(distance))
 
-        def cost(place: float) -> float:
-            pole = top * (1 + math.exp(place))
-            return solved(pole, *terms(found.quick.points, pole).sum(axis=1).tolist())[0]
+        def cost(log_gap: float) -> float:
+            pole = least_pole * (1 + math.exp(log_gap))
+            return solve(pole, *terms(coordinates.quick.points, pole).sum(axis=1).tolist())[0]
 
-        places = np.linspace(-14, max(-math.log(top), 0) + 6, 7).tolist()
-        pole = top * (1 + math.exp(minimize_scalar(cost, places, 0.01)))
-        log_scale = max(origin.log_scale + math.log(pole) / 2, found.least_scale)
-        found.fit(lambda points: (terms(points, pole), 0.0), log_scale)
-        summands, errors = found.totals(lambda points: (terms(points, pole), 0.0), log_scale)
-        first, second = (summands.sum(axis=1) + errors).tolist()
-        distance, nu = solved(pole, first, second)
+        grid = np.linspace(-14, max(-math.log(least_pole), 0) + 6, 7).tolist()
+        pole = least_pole * (1 + math.exp(_minimum_near_grid(cost, grid, 0.01)))
+        log_scale = max(origin.log_scale + math.log(pole) / 2, coordinates.least_scale)
+        coordinates.fit(lambda points: (terms(points, pole), 0.0), log_scale)
+        summands, errors = coordinates.totals(lambda points: (terms(points, pole), 0.0), log_scale)
+        variances, signals = (summands.sum(axis=1) + errors).tolist()
+        distance, nu = solve(pole, variances, signals)
         angle = math.atan2(distance * chi, length)
-        gain = length * math.cos(angle) + distance * (chi * math.sin(angle) + nu * distance / 2)
-        need = self.reserve * distance + (nu * (pole * norm**2 + second) + first / nu) / 2
-        if not need * (1 + _ROUNDING) <= gain < math.inf:
+        left = length * math.cos(angle) + distance * (chi * math.sin(angle) + nu * distance / 2)
+        right = zeta * distance + (nu * (pole * norm**2 + signals) + variances / nu) / 2
+        if not right * (1 + _FINAL_MARGIN) <= left < math.inf:
             return None
-        nu_in_units = nu / setting.level
-        multipliers = nu_in_units * pole * setting.scale**2, nu_in_units
-        return Exclusion(setting.level * distance, angle, multipliers=multipliers)
+        multipliers = nu / near.level * pole * near.scale**2, nu / near.level
+        return Exclusion(near.level * distance, angle, multipliers=multipliers)

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import boundcalc
-from boundcalc.geometry.cache import GeometryCache
+from boundcalc.model.instance import Instance
 from boundcalc.prediction.denoisers.base import Sums
-from boundcalc.prediction.denoisers.threshold import FewSums, _overshoots_of_one
+from boundcalc.prediction.denoisers.threshold import FewSums, ThresholdDenoiser, _overshoots_of_one
+from boundcalc.prediction.fixed_point import FixedPoint
 
 
 @pytest.mark.parametrize("a", [0, 0.7, 5.9, 6.01, 9, 40, 130.5, 1e4, 1e9])
@@ -32,8 +33,8 @@ def test_the_moments_of_an_overshoot_are_their_integrals(a):
     ],
 )
 def test_floats_and_arrays_give_the_same_sums(spectrum, signal):
-    instance = boundcalc.problem(spectrum=spectrum, signal=signal, n=50, norm="l1").bind()
-    fixed_point = GeometryCache(instance).fixed_point(instance.spectrum)
+    instance = Instance(boundcalc.problem(spectrum=spectrum, signal=signal, n=50, norm="l1"))
+    fixed_point = FixedPoint(instance.spectrum, 50, 1, ThresholdDenoiser())
     few = fixed_point.coordinates.fine
     assert isinstance(few, FewSums)
     arrays = Sums(few.denoiser, few.points)
