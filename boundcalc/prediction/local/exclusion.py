@@ -85,7 +85,9 @@ class ExclusionSearch:
         if not (abs(level_shift) < 300 and log_ratio < 300):
             return [math.nan] * len(self.ends)
         dual = math.exp(log_ratio) * (abs(moments.powers) + UNDERFLOW) ** (1 / self.near.q)
-        alignment = math.exp(level_shift) * moments.alignment * (1 - margin)
+        # Its error does not fall with κ, so a search must not let κ grow for nothing.
+        error = margin * (abs(moments.alignment) + min(abs(moments.inner), self.near.n) / 40)
+        alignment = math.exp(level_shift) * (moments.alignment - error)
         return [
             end.norm * dual * (1 + margin) - alignment + margin * end.length for end in self.ends
         ]
