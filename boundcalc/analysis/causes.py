@@ -14,13 +14,33 @@ from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A relation, with the unfavourable ends of its sides, which are NaN where they have none."""
+    """One condition of a result, as it was checked.
+
+    Attributes
+    ----------
+    relation : sympy relation
+        The condition.
+    value, limit : float
+        Its left and right sides, each at its unfavourable end, or NaN where it has no value.
+    met : bool
+        Whether it holds.
+    dominant : sympy expression or None
+        The largest term of a left side that is too large.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> problem = boundcalc.problem("junk-l2", n=1000)
+    >>> row = boundcalc.evaluate(problem, theorems="corollary-3")["corollary-3"]
+    >>> [check.relation for check in row.hypotheses if not check.met]
+    [gamma <= 1]
+    """
 
     relation: sympy.Basic
     value: Real
     limit: Real
     met: bool
-    dominant: sympy.Expr | None = None  # the largest term of a left side that is too large
+    dominant: sympy.Expr | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         return _unevaluated, (pickle.dumps(vars(self)),)

@@ -1,4 +1,4 @@
-"""The last evaluation of a result, on the split that was chosen: the one that has to be right."""
+"""The final evaluation of a result, on the split that was chosen. The guarantee rests on it."""
 
 from contextlib import suppress
 from functools import cache
@@ -16,7 +16,8 @@ from boundcalc.numerics.numbers import Real, as_float, mp
 from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.symbols import DECLARED, symbols_in
 
-_ROUNDING = mp.ldexp(1, -90)  # of the inputs, with room, so that 1 + 1e-50 never comes out as 1
+# A bound is moved outwards by this share, which more than covers the rounding of its inputs.
+_ROUNDING = mp.ldexp(1, -90)
 
 
 @cache
@@ -24,7 +25,7 @@ def _symbols(theorem: Theorem, relations: tuple[sympy.Basic, ...]) -> list[sympy
     return symbols_in(*relations, theorem.bound)
 
 
-def concluded(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> Result:
+def conclude(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> Result:
     try:
         return _checked(theorem, scope, rests_on)
     except ComputationError as error:
@@ -70,8 +71,8 @@ def _checked(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> 
     for symbol in _symbols(theorem, relations):
         with suppress(Unavailable):
             values[symbol] = scope.shown(symbol, theorem.bound, side)
-            if (details := DECLARED[symbol]).compute:
-                for shown in (symbol, *details.reported_with):
+            if (declaration := DECLARED[symbol]).compute:
+                for shown in (symbol, *declaration.reported_with):
                     computed[shown] = scope.compute(shown)
     return Result(
         theorem=theorem,
@@ -81,7 +82,7 @@ def _checked(theorem: Theorem, scope: SymbolValues, rests_on: Result | None) -> 
         split=context.k,
         hypotheses=tuple(checks),
         values=values,
-        measured={s: found for s, found in computed.items() if isinstance(found, Measured)},
+        measured={s: value for s, value in computed.items() if isinstance(value, Measured)},
         causes=causes,
         rests_on=rests_on,
     )

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from boundcalc import defaults
@@ -15,6 +15,7 @@ from boundcalc.calls import RowsById
 from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.parser import Typed
+from boundcalc.held_out.measurement import HeldOut, held_out
 from boundcalc.inputs.commands import command
 from boundcalc.model.estimator import Estimator
 from boundcalc.model.instance import Instance
@@ -31,7 +32,34 @@ NO_RESULT = "none"  # in place of ids, it asks for no bound at all
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Renderable, RowsById[Result]):
-    """The rows, which can be looked up by id: `evaluation["theorem-5"].bound`."""
+    """What `evaluate` returns. `evaluation[id]` is one `Result`, and iterating gives `results`.
+
+    Attributes
+    ----------
+    best, best_floor : Result or None
+        The least upper guarantee on the risk L(ŵ), and the greatest lower one.
+    rows : tuple of Result
+        Every row. `results` are the upper bounds among them, and `lower_bounds` the others.
+    omitted : dict
+        The results that are not about this problem, each with what it needs.
+    estimator : Estimator
+        The fit that the rows are about.
+    predicted
+        The numbers of a `Prediction`, or None. Then `predicted_reason` says why.
+    held_out : HeldOut or None
+        For a problem with a response, the error on real rows. It is measured when first read.
+    noise, null_risk : float
+        σ², which is the least risk of any w, and the risk of w = 0.
+    ball : float or None
+        The radius B, where a row needs one and there is one.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> evaluation = boundcalc.evaluate("junk-l2", theorems=["theorem-5", "sharp-risk"])
+    >>> [row.id for row in evaluation], evaluation.best.id
+    (['theorem-5', 'sharp-risk'], 'sharp-risk')
+    """
 
     view = "evaluation"
 
@@ -40,15 +68,16 @@ class Evaluation(Renderable, RowsById[Result]):
     constants: Constants
     estimator: Estimator
     rows: tuple[Result, ...]
-    omitted: Mapping[str, Needs]  # the results that are not about this problem, with the reasons
-    noise: Number  # σ², the least risk that any w has
-    null_risk: Number | None  # of w = 0; None if its sum failed
-    ball: Number | None  # the radius B, where a row needs one and there is one
+    omitted: Mapping[str, Needs]
+    noise: Number
+    null_risk: Number | None  # None if its sum failed
+    ball: Number | None
     least_norm_bound: Result | None  # the result behind Bmin
     least_radius: Number | None = None  # Bmin: that bound, or ‖w*‖ if that is finite and larger
     predicted: Predicted | None = None
     predicted_causes: tuple[Cause, ...] = ()  # why there is no prediction
     sampling_failure: Real  # the part of δ that Monte Carlo estimates took
+    progress: Callable[[int, int], None] | None = None  # of `held_out`
 
     def _rows(self) -> dict[str, Result]:
         return {result.id: result for result in self.rows}
@@ -78,6 +107,12 @@ class Evaluation(Renderable, RowsById[Result]):
             f"bound the {self.estimator.name} fit."
         )
 
+    @functools.cached_property
+    def held_out(self) -> HeldOut | None:
+        if self.problem.observations is None:
+            return None
+        return held_out(Instance(self.problem), progress=self.progress)
+
     @property
     def predicted_reason(self) -> str | None:
         return in_words(self.predicted_causes)
@@ -98,23 +133,18 @@ def _best_on_risk(rows: Iterable[Result]) -> Result | None:
     return best if best and best.bound is not None else None
 
 
-def predicted_columns(predicted: Predicted | None) -> dict[str, object]:
-    """A prediction in a flat record, under names that no guarantee has."""
-    return {
-        "predicted_risk": predicted and predicted.risk,
-        "predicted_norm": predicted and predicted.norm,
-        "tuned_risk": predicted and predicted.tuned_risk,
-        "tuned_penalty": predicted and predicted.tuned_penalty,
-        "predicted_regime": predicted and predicted.regime,
-        "predicted_is_rough": predicted and predicted.is_rough,
-    }
-
-
 def chosen_ids(theorems: str | Iterable[str]) -> list[str]:
     chosen = catalog.checked_ids(theorems, [*catalog.all_ids(), NO_RESULT])
     if NO_RESULT in chosen and len(chosen) > 1:
         raise InputError(f"--theorem {NO_RESULT} asks for no result, so it goes with no other")
     return chosen
+
+
+def _hints_are_cheap(calculator: Calculator) -> bool:
+    instance = calculator.instance
+    if calculator.geometry_cache.is_sampled or instance.problem.decomposes_at_each_n:
+        return False
+    return all(isinstance(stretch.variance, Constant) for stretch in instance.spectrum.stretches)
 
 
 def _with_hints(results: list[Result], calculator: Calculator) -> list[Result]:
@@ -127,10 +157,11 @@ def _with_hints(results: list[Result], calculator: Calculator) -> list[Result]:
         return Calculator(instance, c1=c1, c2=c2, budget=0)  # draws are never cheap
 
     def hinted(row: Result) -> Result:
-        if row.status != "not-met":
+        # No n mends what a result needs of the problem.
+        if row.status != "not-met" or any(isinstance(cause, Needs) for cause in row.causes):
             return row
-        found = holds_from(lambda n: row if n == now else at(n).result(row.id), now)
-        return dataclasses.replace(row, holds_from=found)
+        least = holds_from(lambda n: row if n == now else at(n).result(row.id), now)
+        return dataclasses.replace(row, holds_from=least)
 
     return list(map(hinted, results))
 
@@ -144,31 +175,53 @@ def evaluate(
     c2: Typed = defaults.C2,
     budget: Typed = defaults.BUDGET,
     hints: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
-    """Every result that concerns the problem's norm, or those in `theorems`, which may be "none".
+    """The guarantees that hold for a problem, and why each other result does not.
 
-    With `c1` or `c2` below its default nothing is proved, and rows say "what-if". `budget` is the
-    most random numbers that a sampled bound may draw. With `hints`, a row that is not met gets
-    `holds_from`, the least larger n at which it holds, where that is cheap to find.
+    Parameters
+    ----------
+    problem : Problem, str or path
+        The problem, or a recipe.
+    theorems : str or list of str
+        The ids of the results to evaluate, or "none". By default it takes all that concern the
+        problem's norm and estimator.
+    c1, c2 : number or str
+        The paper's constants. Below their defaults nothing is proved, and rows say "what-if".
+    budget : number or str
+        The most random numbers that a sampled bound may draw.
+    hints : bool
+        Whether a row that is not met gets `holds_from`, where that is cheap to find.
+    progress : function, optional
+        While a held-out error is measured, it gets the steps done and their total.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> round(boundcalc.evaluate("junk-l2", theorems="theorem-5").best.bound, 3)
+    1.405
     """
     chosen = chosen_ids(theorems)
     calculator = Calculator(Instance(problem), c1=c1, c2=c2, budget=budget)
-    return evaluation_by(calculator, chosen, hints=hints)
+    return dataclasses.replace(evaluation_by(calculator, chosen, hints=hints), progress=progress)
 
 
 def _with_caveats(row: Result, may_be_empty: bool, noise: Real, null_risk: Real | None) -> Result:
-    may_be_empty = may_be_empty and row.on == "worst-risk"
-    caveats = []
-    if may_be_empty and row.number is not None:
-        is_empty = row.status == "holds" and row.number < noise
-        caveats.append(Caveat.EMPTY if is_empty else Caveat.MAY_BE_EMPTY)
-    is_on_risk = row.status == "holds" and row.on != "norm" and row.direction == "upper"
-    if is_on_risk and null_risk is not None and row.number is not None and row.number >= null_risk:
+    row = dataclasses.replace(row, may_be_empty=may_be_empty and row.on == "worst-risk")
+    if row.number is None or row.on == "norm":
+        return row
+    holds, excess, caveats = row.status == "holds", row.number - noise, []
+    if row.may_be_empty:
+        caveats.append(Caveat.EMPTY if holds and excess < 0 else Caveat.MAY_BE_EMPTY)
+    if row.direction == "lower":
+        excess = max(excess, 0)  # rounding may have taken the floor below σ², which is one too
+    elif holds and null_risk is not None and row.number >= null_risk:
         caveats.append(Caveat.NO_BETTER_THAN_ZERO)
-    excess = None if row.number is None or row.on == "norm" else row.number - noise
-    return dataclasses.replace(
-        row, excess=excess, may_be_empty=may_be_empty, caveats=tuple(caveats)
-    )
+    return dataclasses.replace(row, excess=excess, caveats=tuple(caveats))
 
 
 def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = False) -> Evaluation:
@@ -177,9 +230,7 @@ def evaluation_by(calculator: Calculator, chosen: list[str], *, hints: bool = Fa
     names = chosen or [name for name in catalog.all_ids() if name not in omitted]
     rows = [calculator.result(name) for name in names if name != NO_RESULT]
     rows.sort(key=lambda row: (row.direction == "lower", _ORDER.index(row.on)))
-    hints = hints and calculator.constants.proved and not calculator.geometry_cache.is_sampled
-    hints = hints and not instance.problem.decomposes_at_each_n
-    if hints and all(isinstance(s.variance, Constant) for s in instance.spectrum.stretches):
+    if hints and calculator.constants.proved and _hints_are_cheap(calculator):
         rows = _with_hints(rows, calculator)
     ball = least = None
     if any(row.on == "worst-risk" for row in rows):

@@ -18,6 +18,7 @@ from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 @cache
 def relations(theorem: Theorem, *, is_norm: bool) -> tuple[sympy.Basic, ...]:
+    """The result's own hypotheses, after those that its setting assumes."""
     standing = (*quantities.STANDING, *([quantities.FINITE_SIGNAL] if is_norm else []))
     return (*(standing if theorem.standing is None else theorem.standing), *theorem.hypotheses)
 
@@ -39,6 +40,7 @@ def _sides(relation: sympy.Basic, scope: SymbolValues) -> tuple[Real, Real]:
 
 
 def _factor(relation: sympy.Basic, left: Real, right: Real) -> Real:
+    """`shortfall`, from the values of the two sides."""
     sign = relation.rel_op
     smaller, larger = (right, left) if ">" in sign else (left, right)
     if ("=" in sign and smaller == larger) or (sign != "==" and smaller < larger):
@@ -46,24 +48,24 @@ def _factor(relation: sympy.Basic, left: Real, right: Real) -> Real:
     return smaller / larger if 0 < larger <= smaller < math.inf else math.inf
 
 
-def miss(relation: sympy.Basic, scope: SymbolValues) -> Real:
+def shortfall(relation: sympy.Basic, scope: SymbolValues) -> Real:
     """0 if the relation holds, and else the factor by which it fails."""
     if (factor := scope.shortfalls.get(relation)) is None:
         factor = scope.shortfalls[relation] = _factor(relation, *_sides(relation, scope))
     return factor
 
 
-def strain(relation: sympy.Basic, scope: SymbolValues) -> Real:
+def side_ratio(relation: sympy.Basic, scope: SymbolValues) -> Real:
     """For an inequality that holds, its smaller side as a share of its larger."""
     smaller, larger = sorted(_sides(relation, scope))
     return smaller / larger
 
 
-def shortfall(result: Result) -> Real:
+def result_shortfall(result: Result) -> Real:
     """The largest factor by which a result without a bound fails, or inf if none measures it."""
     factors = [_factor(h.relation, h.value, h.limit) for h in result.hypotheses]
     if result.rests_on and result.rests_on.number is None:
-        factors.append(shortfall(result.rests_on))
+        factors.append(result_shortfall(result.rests_on))
     return max(factors, default=0) or mp.inf
 
 
@@ -82,19 +84,19 @@ def _terms(expression: sympy.Expr) -> list[sympy.Expr]:
 
 
 def check(relation: sympy.Basic, scope: SymbolValues) -> Hypothesis:
-    if (found := scope.checks.get(relation)) is None:
+    if (hypothesis := scope.checks.get(relation)) is None:
         value, limit = _sides(relation, scope)
         met = not _factor(relation, value, limit)
         dominant = None if met or mp.isnan(value) else _dominant(relation.args[0], scope)
-        found = scope.checks[relation] = Hypothesis(relation, value, limit, met, dominant)
-    return found
+        hypothesis = scope.checks[relation] = Hypothesis(relation, value, limit, met, dominant)
+    return hypothesis
 
 
 def causes(checks: list[Hypothesis], obstacle: Cause | None) -> tuple[Cause, ...]:
-    """What is to blame, without what only follows from that."""
+    """The failures to report. Those that only follow from another are left out."""
     failing = {h.relation for h in checks if not h.met}
-    follow = {relation for relation, known in WORDINGS.items() if known.after in failing}
-    unmet = [h for h in checks if h.relation in failing - follow]
+    consequences = {relation for relation, known in WORDINGS.items() if known.after in failing}
+    unmet = [h for h in checks if h.relation in failing - consequences]
     valued = [h for h in unmet if not mp.isnan(h.value)]
     setting = (*quantities.STANDING, quantities.FINITE_SIGNAL)
     if basic := tuple(h for h in valued if h.relation in setting):

@@ -1,5 +1,7 @@
 """`predict`: what the risk will be. It is no guarantee."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -8,6 +10,7 @@ from boundcalc.display import Renderable, in_words
 from boundcalc.errors import ComputationError, InputError
 from boundcalc.expressions.sums import Diverges
 from boundcalc.geometry.base import body_of
+from boundcalc.held_out.measurement import HeldOut, held_out
 from boundcalc.inputs.commands import command
 from boundcalc.model.estimator import Estimator
 from boundcalc.model.instance import Instance
@@ -18,7 +21,7 @@ from boundcalc.prediction.fixed_point import FixedPoint, fixed_point_of
 from boundcalc.prediction.tuning import tune
 from boundcalc.theorems.requirements import DENOISER
 
-Regime: TypeAlias = Literal["interpolation", "recovery", "least-squares", "penalised"]
+Regime: TypeAlias = Literal["interpolation", "recovery", "least-squares", "penalised", "unknown"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +68,11 @@ class Prediction(Renderable, Predicted):
         The fit that is predicted, with its `name`, `penalty` and `alpha`.
     noise, null_risk : float
         σ², and the risk of w = 0.
+    held_out : HeldOut or None
+        For a problem with a response, the error measured on real rows.
+    predicted_reason : str or None
+        Why the model gives no prediction, for a problem that has only a `held_out` error. The
+        risks are then NaN, and the regime is "unknown".
 
     Examples
     --------
@@ -81,6 +89,31 @@ class Prediction(Renderable, Predicted):
     estimator: Estimator
     noise: Number
     null_risk: Number
+    held_out: HeldOut | None = None
+    predicted_causes: tuple[Cause, ...] = ()
+
+    @property
+    def predicted(self) -> Predicted | None:
+        """As an `Evaluation` has it."""
+        return None if self.predicted_causes else self
+
+    @property
+    def predicted_reason(self) -> str | None:
+        return in_words(self.predicted_causes)
+
+
+_UNKNOWN = Predicted(
+    risk=math.nan,
+    excess=math.nan,
+    norm=None,
+    bias=None,
+    variance=None,
+    tuned_risk=math.nan,
+    tuned_penalty=None,
+    tuned_alpha=None,
+    regime="unknown",
+    is_rough=False,
+)
 
 
 def _regime(fixed_point: FixedPoint) -> Regime:
@@ -128,7 +161,7 @@ def predicted_by(instance: Instance) -> Predicted | Cause:
 
 
 @command
-def predict(problem: Problem) -> Prediction:
+def predict(problem: Problem, *, progress: Callable[[int, int], None] | None = None) -> Prediction:
     """The risk and the norm that ŵ is expected to have, and the best penalty with its risk.
 
     It takes any ℓp norm on a diagonal Σ, and ℓ2 on any Σ. The law of the noise plays no part.
@@ -137,6 +170,8 @@ def predict(problem: Problem) -> Prediction:
     ----------
     problem : Problem, str or path
         The problem, or a recipe. Its penalty chooses the estimator.
+    progress : function, optional
+        While a held-out error is measured, it gets the steps done and their total.
 
     Returns
     -------
@@ -150,8 +185,14 @@ def predict(problem: Problem) -> Prediction:
     3.078051
     """
     instance = Instance(problem)
-    predicted = predicted_by(instance)
-    if not isinstance(predicted, Predicted):
+    predicted, measured = predicted_by(instance), held_out(instance, progress=progress)
+    causes: tuple[Cause, ...] = ()
+    if isinstance(predicted, Predicted):
+        estimator = instance.estimator
+    elif measured:
+        causes, estimator = (predicted,), measured.estimator
+        predicted = _UNKNOWN
+    else:
         error = ComputationError if isinstance(predicted, GaveUp) else InputError
         raise error(f"there is no prediction: {in_words([predicted])}")
     noise = instance.sigma**2
@@ -159,7 +200,9 @@ def predict(problem: Problem) -> Prediction:
         **vars(predicted),
         problem=problem,
         n=instance.n,
-        estimator=instance.estimator,
+        estimator=estimator,
+        held_out=measured,
+        predicted_causes=causes,
         noise=as_float(noise),
         null_risk=as_float(noise + instance.spectrum.signal_energy),
     )

@@ -17,9 +17,8 @@ Status: TypeAlias = Literal["holds", "not-met", "what-if", "failed"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Outcome:
-    """What a result gives. Only `bound` is ever a guarantee; it is None unless the status is
-    "holds". Numbers are floats, or mpmath numbers where they are beyond a float's range."""
+class ResultSummary:
+    """A `Result` without its workings, and so small enough to send between processes."""
 
     theorem: Theorem
     status: Status
@@ -66,8 +65,41 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result(Outcome):
-    """One row of an evaluation: the outcome, and all that it was worked out from."""
+class Result(ResultSummary):
+    """One row of an evaluation. Only its `bound` is ever a guarantee.
+
+    Numbers are floats, or mpmath numbers where they are beyond a float's range.
+
+    Attributes
+    ----------
+    id : str
+        The result, such as "theorem-5".
+    on, direction : str
+        What it bounds ("risk", "norm" or "worst-risk"), and whether from "upper" or "lower".
+    status : str
+        "holds", "not-met", "what-if" under unproved constants, or "failed".
+    bound : float or None
+        The guarantee, which is None unless the status is "holds".
+    reason : str or None
+        Why there is no bound.
+    leading, what_if : float or None
+        The leading term, and the number under unproved constants. Neither is a guarantee.
+    split : int or None
+        The number k of large variances that were set apart.
+    may_be_empty : bool
+        For a bound over a ball, whether the ball may contain no interpolator.
+    hypotheses : tuple of Hypothesis
+        Each condition, with its two sides.
+    holds_from : int or None
+        With hints, the least larger n at which a row that is not met holds.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> row = boundcalc.evaluate("junk-l2", theorems="theorem-5")["theorem-5"]
+    >>> row.status, round(row.bound, 3), row.split
+    ('holds', 1.405, 5)
+    """
 
     forecast: Real | None = None  # what `number` was expected to be, before any draws of its own
     hypotheses: tuple[Hypothesis, ...] = ()
@@ -77,9 +109,8 @@ class Result(Outcome):
     holds_from: int | None = None
 
     @property
-    def outcome(self) -> Outcome:
-        """Without the workings, and so small enough to send between processes."""
-        return Outcome(**{own.name: getattr(self, own.name) for own in fields(Outcome)})
+    def outcome(self) -> ResultSummary:
+        return ResultSummary(**{own.name: getattr(self, own.name) for own in fields(ResultSummary)})
 
     @property
     def is_drawn(self) -> bool:
@@ -88,18 +119,20 @@ class Result(Outcome):
 
     @property
     def quantities(self) -> dict[str, Number]:
-        found = {DECLARED[symbol].reported: value for symbol, value in self.values.items()}
-        found |= {DECLARED[symbol].reported: m.value for symbol, m in self.measured.items()}
-        return {name: as_float(value) for name, value in found.items() if name}
+        """The value of each named quantity that the row used."""
+        values = {DECLARED[symbol].reported: value for symbol, value in self.values.items()}
+        values |= {DECLARED[symbol].reported: m.value for symbol, m in self.measured.items()}
+        return {name: as_float(value) for name, value in values.items() if name}
 
     @property
     def certificate(self) -> Mapping[str, object] | None:
         """The parameters by which a reader can check a local bound."""
-        found = (measured.certificate for measured in self.measured.values())
-        return None if self.number is None else next(filter(None, found), None)
+        certificates = (measured.certificate for measured in self.measured.values())
+        return None if self.number is None else next(filter(None, certificates), None)
 
     @property
     def methods(self) -> dict[str, Measured]:
+        """The computed quantities, each with its method and its error."""
         return {
             name: m for symbol, m in self.measured.items() if (name := DECLARED[symbol].reported)
         }
@@ -115,8 +148,11 @@ class Result(Outcome):
         return {symbol: sympy.Float(mp.mpf(value), 30) for symbol, value in self.values.items()}
 
 
+Outcome = ResultSummary
+
+
 def best_of(results: Iterable[Result]) -> Result | None:
-    """The tightest bound. It is picked by forecasts, as the luckiest draw would be no guarantee."""
+    """The tightest bound. Forecasts choose it, since the luckiest draw would be no guarantee."""
     forecasts = [(r.theorem.side * r.forecast, r) for r in results if r.forecast is not None]
     _, best = min(forecasts, key=lambda pair: pair[0], default=(0, None))
     return best if best and best.number is not None else None

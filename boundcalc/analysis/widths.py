@@ -17,7 +17,17 @@ from boundcalc.numerics.numbers import Count, Real
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Widths(Renderable, Mapping[str, Measured]):
-    """Quantities by name, each with its method and error: `widths["width"].value`."""
+    """What `width` returns: a mapping from each quantity's name to a `Measured` number.
+
+    The names are "width", "rad" and "r", then "R" for a norm, and "trace", "r_B" and "R_B" for ℓ2.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> widths = boundcalc.width(boundcalc.problem(d=100, norm="linf"))
+    >>> list(widths), float(widths["rad"])
+    (['width', 'rad', 'r', 'R'], 10.0)
+    """
 
     view = "widths"
 
@@ -39,7 +49,25 @@ class Widths(Renderable, Mapping[str, Measured]):
 
 @command
 def width(problem: Problem, *, budget: Typed = defaults.BUDGET) -> Widths:
-    """The width, radius and effective ranks of Σ₂. Unless the problem has a split, Σ₂ = Σ."""
+    """The width, radius and effective ranks of Σ₂. Unless the problem has a split, Σ₂ = Σ.
+
+    Parameters
+    ----------
+    problem : Problem, str or path
+        The problem, or a recipe. It needs an n only if Σ uses one.
+    budget : number or str
+        The most random numbers that a sampled quantity may draw.
+
+    Returns
+    -------
+    Widths
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> round(float(boundcalc.width(boundcalc.problem(d=100))["width"]), 4)
+    9.975
+    """
     instance = Instance(problem, needs_n=False)
     geometry_cache = Calculator(instance, budget=budget).geometry_cache
     k = instance.split or 0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from boundcalc.analysis.hypotheses import shortfall
+from boundcalc.analysis.hypotheses import result_shortfall
 from boundcalc.analysis.results import Result
 from boundcalc.errors import InputError
 from boundcalc.numerics.numbers import Real, mp
@@ -17,23 +17,24 @@ RESOLUTION = 1e-6
 
 @dataclass(frozen=True)
 class Probe:
-    """One n. `miss` is 0 if it does, and else the largest factor by which it falls short."""
+    """One n. `shortfall` is 0 if the result holds there and reaches the target, and else the
+    largest factor by which it fails."""
 
     outcome: Result | InputError
-    miss: Real
+    shortfall: Real
 
     @property
     def key(self) -> tuple[bool, Real]:
-        """Any bound that holds is nearer to a target than none."""
-        return isinstance(self.outcome, InputError) or self.outcome.number is None, self.miss
+        """Lower is better. Any bound that holds is nearer to a target than none."""
+        return isinstance(self.outcome, InputError) or self.outcome.number is None, self.shortfall
 
     @property
     def distance(self) -> tuple[bool, bool, Real]:
-        """As `key`, but an n with no interpolator is no near miss."""
+        """As `key`, for choosing the closest miss. An n with no interpolator is never close."""
         checks = self.outcome.hypotheses if isinstance(self.outcome, Result) else ()
         possible = bool(checks) and all(h.met for h in checks if h.relation in quantities.STANDING)
         if isinstance(self.outcome, InputError) or self.outcome.number is None:
-            return True, not possible, self.miss
+            return True, not possible, self.shortfall
         return False, not possible, self.outcome.theorem.side * self.outcome.number
 
     @property
@@ -62,12 +63,14 @@ def _between(low: int, high: int) -> int:
     return max(low + 1, math.isqrt(low * high))
 
 
-class Search:
+class WindowSearch:
+    """Tries values of n, and remembers each as a `Probe`."""
+
     def __init__(self, result_at: Callable[[int], Result], target: Real | None = None) -> None:
         self._result_at, self._target = result_at, target
         self.probes: dict[int, Probe] = {}
 
-    def miss(self, n: int) -> Real:
+    def shortfall(self, n: int) -> Real:
         if n not in self.probes:
             try:
                 result = self._result_at(n)
@@ -76,19 +79,19 @@ class Search:
             except InputError as error:  # such as a signal that is too long at this n
                 self.probes[n] = Probe(error, mp.inf)
             else:
-                self.probes[n] = Probe(result, self._miss(result))
-        return self.probes[n].miss
+                self.probes[n] = Probe(result, self._shortfall(result))
+        return self.probes[n].shortfall
 
-    def _miss(self, result: Result) -> Real:
+    def _shortfall(self, result: Result) -> Real:
         if result.number is None:
-            return shortfall(result)
+            return result_shortfall(result)
         if self._target is None or reaches(result, self._target):
             return mp.zero
         smaller, larger = sorted([result.number, self._target])
         return larger / smaller if smaller > 0 else mp.inf
 
     def descend(self, resolution: float = RESOLUTION) -> None:
-        """Closes in on each dip of the miss, where a window may lie between two probes."""
+        """Closes in on each dip of the shortfall, where a window may lie between two probes."""
         for _ in range(80):
             ns = sorted(self.probes)
             gaps: set[tuple[int, int]] = set()
@@ -104,10 +107,10 @@ class Search:
             if not gaps:
                 return
             for low, high in gaps:
-                self.miss(_between(low, high))
+                self.shortfall(_between(low, high))
 
     def closest(self) -> int:
-        """The n that misses by least, to 1% of n. It is the best near the best probe."""
+        """The n with the least shortfall near the best probe, to 1% of n."""
         while True:
             ns = sorted(self.probes)
             valid = (n for n in ns if isinstance(self.probes[n].outcome, Result))
@@ -115,38 +118,42 @@ class Search:
             place = ns.index(best)
             around = pairwise(ns[max(place - 1, 0) : place + 2])
             gaps = [(low, high) for low, high in around if high - low > max(1, low / 100)]
-            if not gaps or best == ns[-1] or self.probes[best].miss in (0, mp.inf):
+            if not gaps or best == ns[-1] or self.probes[best].shortfall in (0, mp.inf):
                 return best
             for low, high in gaps:
-                self.miss(_between(low, high))
+                self.shortfall(_between(low, high))
 
     def windows(self, *, first_only: bool = False) -> list[Window]:
-        """The stretches in which every n that was tried does, with their ends made precise."""
+        """The ranges in which every n that was tried succeeds, with their ends made precise."""
         while gaps := self._open_ends()[: 1 if first_only else None]:
-            if first_only and any(not p.miss for n, p in self.probes.items() if n <= gaps[0][0]):
+            if first_only and any(
+                not p.shortfall for n, p in self.probes.items() if n <= gaps[0][0]
+            ):
                 break
             for low, high in gaps:
-                self.miss(_between(low, high))
+                self.shortfall(_between(low, high))
         ns = sorted(self.probes)
-        stretches = [list(run) for does, run in groupby(ns, lambda n: not self.miss(n)) if does]
-        return [Window(run[0], run[-1] if run[-1] < ns[-1] else None) for run in stretches]
+        runs = [
+            list(run) for fails, run in groupby(ns, lambda n: self.shortfall(n) > 0) if not fails
+        ]
+        return [Window(run[0], run[-1] if run[-1] < ns[-1] else None) for run in runs]
 
     def _open_ends(self) -> list[tuple[int, int]]:
         def is_open(low: int, high: int) -> bool:
-            # Where the computation gives out is no fact about the result, and is dear to find.
+            # The n at which a computation starts to fail is slow to find, and of little use.
             failed = self.probes[low].failed or self.probes[high].failed
             is_wide = high - low > max(1, (0.1 if failed else RESOLUTION / 2) * low)
-            return is_wide and bool(self.miss(low)) != bool(self.miss(high))
+            return is_wide and bool(self.shortfall(low)) != bool(self.shortfall(high))
 
         return [pair for pair in pairwise(sorted(self.probes)) if is_open(*pair)]
 
 
 def holds_from(result_at: Callable[[int], Result], n: int) -> int | None:
     """The least larger n at which the result holds, if a short search finds it for sure."""
-    search = Search(result_at)
+    search = WindowSearch(result_at)
     for before, after in pairwise(n * 16**step for step in range(9)):
-        earlier, miss = search.miss(before), search.miss(after)
-        if not miss or miss > 0.9 * earlier or search.probes[after].failed:
+        earlier, shortfall = search.shortfall(before), search.shortfall(after)
+        if not shortfall or shortfall > 0.9 * earlier or search.probes[after].failed:
             break
     search.descend(resolution=0.1)
     windows = search.windows(first_only=True)

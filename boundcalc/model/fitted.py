@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from boundcalc.errors import InputError
 from boundcalc.model.spectrum.profiles import Blocks, aligned
-from boundcalc.model.spectrum.whole import Spectrum, spectrum_of, squares_of
+from boundcalc.model.spectrum.whole import Spectrum, squares_of
 from boundcalc.numerics.numbers import Real, as_count, mp, short
 
 LEFT_OUT_ERROR = 1e-11  # relative: ten times what the sums aim at
@@ -52,4 +52,4 @@ def first_features(variances: Blocks, signal: Blocks, features: int) -> Fitted:
             f"the signal after the first {short(features)} features has infinite variance, so "
             "every fit has infinite risk"
         )
-    return Fitted(spectrum_of(variances, signal), left_out)
+    return Fitted(Spectrum(variances, signal), left_out)

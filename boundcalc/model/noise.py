@@ -85,15 +85,17 @@ def _squares(noise: Noise) -> tuple[float, float, Callable[[Floats], Floats]]:
 
 
 @lru_cache(maxsize=256)
-def _deviation(noise: Noise, n: int, odds: float, side: int) -> float:
-    """How far the mean of ξ²/σ² strays from 1, except with probability exp(−odds)."""
+def _deviation(noise: Noise, n: int, log_odds: float, side: int) -> float:
+    """How far the mean of ξ²/σ² strays from 1, except with probability exp(−`log_odds`)."""
     if noise.law == "subgaussian":  # Bernstein's inequality above, and Maurer's below
-        return (noise.shape or 1) * (math.sqrt(32 * odds / n) + 2 * odds / n * (side == UPPER))
+        return (noise.shape or 1) * (
+            math.sqrt(32 * log_odds / n) + 2 * log_odds / n * (side == UPPER)
+        )
     variance, most, density = _squares(noise)
     cantelli = (
-        math.sqrt(variance / n * math.expm1(odds))
-        if odds < 700
-        else mp.exp(odds / 2) * mp.sqrt(variance / n)
+        math.sqrt(variance / n * math.expm1(log_odds))
+        if log_odds < 700
+        else mp.exp(log_odds / 2) * mp.sqrt(variance / n)
     )
     if side == UPPER and noise.law != "uniform":  # then ξ² has no generating function
         return cantelli * (1 + 1e-12)
@@ -102,11 +104,12 @@ def _deviation(noise: Noise, n: int, odds: float, side: int) -> float:
     sizes = np.exp(logs).ravel()
     masses = sizes * density(sizes) * np.resize(weights, len(sizes))
     # Chernoff's bound holds at every tilt, so the best on a grid is safe.
-    tilts = math.sqrt(2 * odds / (n * min(variance, 5))) * 2.0 ** np.arange(-6, 8, 0.125)
+    tilts = math.sqrt(2 * log_odds / (n * min(variance, 5))) * 2.0 ** np.arange(-6, 8, 0.125)
     tilts = np.minimum(tilts, 5 if side == UPPER else 300)
+    # The cumulant needs exp(x) − 1 − x, which a series gives where it would cancel.
     x = np.outer(side * tilts, sizes**2 - 1)
     near = np.clip(x, -1, 1)
-    bends = np.where(abs(x) < 1e-3, near**2 * (0.5 + near / 6 + near**2 / 23), np.expm1(x) - x)
-    cumulants = np.log1p(bends @ masses / masses.sum())
-    chernoff = float(np.min((cumulants + odds / n) / tilts)) * (1 + 1e-8)
+    remainders = np.where(abs(x) < 1e-3, near**2 * (0.5 + near / 6 + near**2 / 23), np.expm1(x) - x)
+    cumulants = np.log1p(remainders @ masses / masses.sum())
+    chernoff = float(np.min((cumulants + log_odds / n) / tilts)) * (1 + 1e-8)
     return min(cantelli * (1 + 1e-12), chernoff, 1.0 if side == LOWER else 2.0)

@@ -1,18 +1,14 @@
 """A row's bound, and what a reader must know beside it, worded once for every command."""
 
-from collections.abc import Iterable
-
 from boundcalc import defaults
 from boundcalc.analysis.causes import Caveat
 from boundcalc.analysis.results import Outcome
 from boundcalc.geometry.base import Norm
 from boundcalc.model.problem import LEAST_NORM_BOUND, Problem
 from boundcalc.numerics.numbers import Real
-from boundcalc.report.document import Inline, Line, Math, Styled
-from boundcalc.report.formulas import fill
+from boundcalc.report.document import Inline, Math, Styled
 from boundcalc.report.numbers import number, outwards
 from boundcalc.report.precision import USUAL, Precision
-from boundcalc.report.reasons import reason
 
 UNPROVED = f"nothing is proved for C₁ below {defaults.C1} or C₂ below {defaults.C2}"
 _CAVEATS = {
@@ -42,23 +38,6 @@ def bound_cell(row: Outcome, shown: Precision = USUAL) -> Inline:
     return Styled("not met", "faint") if row.status == "not-met" else Styled(row.status, "bad")
 
 
-def is_misleading(row: Outcome) -> bool:
-    """Whether it has a leading term though its hypotheses fail. That can be far from the truth."""
-    return row.leading is not None and row.number is None
-
-
-def leading_cell(row: Outcome, shown: Precision = USUAL) -> Inline:
-    term = shown.number(row.leading)
-    return Styled(fill("(#)", "(#)", term), "faint") if is_misleading(row) else term
-
-
-def leading_notes(rows: Iterable[Outcome]) -> list[Line]:
-    terms = [row for row in rows if row.leading is not None]
-    warning = "; in brackets its hypotheses fail, and it can be far from the truth"
-    note = f"A leading term is not a guarantee{warning * any(map(is_misleading, terms))}."
-    return [note] * bool(terms)
-
-
 def assumed_laws(problem: Problem) -> str:
     law = "" if problem.noise.is_gaussian else f"{problem.noise.text} "
     return f"Gaussian rows and {law}noise"
@@ -66,16 +45,3 @@ def assumed_laws(problem: Problem) -> str:
 
 def caveat(which: Caveat, problem: Problem) -> str:
     return _CAVEATS[which].format(set_word(problem))
-
-
-def remarks(
-    row: Outcome, problem: Problem, above: Outcome | None, shown: Precision = USUAL
-) -> list[Line]:
-    """Why there is no bound, or the caveats of the one that there is. A table does not repeat
-    the reason of the row `above`."""
-    notes: list[Line] = [reason(row.causes, brief=True)] if row.causes else []
-    if above and notes == [reason(above.causes, brief=True)]:
-        notes = [Styled("likewise", "faint")]
-    if row.status == "what-if":
-        notes.append(("would be ", shown.outcome(row)))
-    return notes + [caveat(which, problem) for which in row.caveats]

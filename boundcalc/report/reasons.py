@@ -12,8 +12,8 @@ from boundcalc.theorems.symbols import DECLARED, symbols_in
 
 _NEGATED = {"<=": ">", ">=": "<", "<": ">=", ">": "<=", "==": "!="}
 _OBSTACLES = {
-    Obstacle.NO_RADIUS: "give a radius with -B, as no norm bound holds",
-    Obstacle.INFINITE: "its conclusion is infinite",
+    Obstacle.NO_RADIUS: "no norm bound holds, so give a radius with -B",
+    Obstacle.INFINITE: "its bound is infinite",
     Obstacle.NO_LEAST_NORM: "the width, or the risk of w = 0, is infinite",
     Obstacle.NO_VARIANCE: "Σ is zero",
 }
@@ -67,16 +67,16 @@ def _worded(cause: Cause, brief: bool) -> Line:
                 if brief
                 else (f"{name} at δ/{1 / share}: ", *reason(causes))
             )
-    known = WORDINGS.get(cause.dominant) or WORDINGS.get(cause.relation)
-    if known is None:
+    wording = WORDINGS.get(cause.dominant) or WORDINGS.get(cause.relation)
+    if wording is None:
         return _figures(cause)
     if brief and not _needs_no_proof(cause):
-        return known.text
-    return f"{known.text} (", *inlines(_figures(cause)), ")"
+        return wording.text
+    return f"{wording.text} (", *inlines(_figures(cause)), ")"
 
 
 def reason(causes: Sequence[Cause], *, brief: bool = False) -> tuple[Inline, ...]:
-    """A `brief` one, for a table, leaves out the numbers that only the proof explains."""
+    """A `brief` reason, for a table, leaves out the numbers that only the proof explains."""
     return joined(list(dict.fromkeys(inlines(_worded(cause, brief)) for cause in causes)), "; ")
 
 

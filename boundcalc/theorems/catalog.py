@@ -36,14 +36,14 @@ def all_ids() -> list[str]:
 def checked_ids(wanted: str | Iterable[str], known: list[str]) -> list[str]:
     """The ids without repeats. "Theorem 5" and "theorem5" both mean theorem-5."""
     by_letters = {re.sub(r"[\W_]", "", name): name for name in known}
-    found = []
+    ids = []
     for entry in [wanted] if isinstance(wanted, str) else wanted:
         for name in entry.split(","):
             letters = re.sub(r"[\W_]", "", name.lower())
             if letters not in by_letters:
                 raise InputError(f"there is no result {name!r}. {did_you_mean(name, known)}")
-            found.append(by_letters[letters])
-    return list(dict.fromkeys(found))
+            ids.append(by_letters[letters])
+    return list(dict.fromkeys(ids))
 
 
 def forms(theorem_id: str) -> list[Theorem]:
@@ -52,7 +52,23 @@ def forms(theorem_id: str) -> list[Theorem]:
 
 @checked
 def theorem(theorem_id: str) -> Theorem:
-    """The record of a result: its first form, if it has several."""
+    """The statement of one result, as sympy data.
+
+    Parameters
+    ----------
+    theorem_id : str
+        An id such as "theorem-5". If the result has several forms, this gives the first.
+
+    Returns
+    -------
+    Theorem
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> boundcalc.theorem("corollary-3").title
+    'Ball of any norm'
+    """
     return forms(checked_ids(theorem_id, all_ids())[0])[0]
 
 
@@ -66,7 +82,24 @@ class Statements(Renderable):
 
 @checked
 def show(*ids: str | Iterable[str]) -> Statements:
-    """The statements with these ids, or all of them."""
+    """The statements of results and of sufficient conditions, in full.
+
+    Parameters
+    ----------
+    *ids : str or list of str
+        Those to show. Without any, it shows all.
+
+    Returns
+    -------
+    Statements
+        They print themselves, and `.latex()` gives them as LaTeX.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> [theorem.id for theorem in boundcalc.show("theorem-4", "theorem-5").theorems]
+    ['theorem-4', 'theorem-5']
+    """
     known = [*all_ids(), *CONDITION_SETS]
     named = dict.fromkeys(name for entry in ids for name in checked_ids(entry, known))
     chosen = list(named) or known

@@ -10,7 +10,6 @@ from sympy.printing.latex import LatexPrinter
 from boundcalc.display import Renderable
 from boundcalc.model.estimator import EstimatorKind
 from boundcalc.numerics.quantiles import LOWER, UPPER
-from boundcalc.theorems.assumptions import assumption as assumption
 from boundcalc.theorems.requirements import Requirement
 from boundcalc.theorems.symbols import DECLARED, symbols_in
 
@@ -38,14 +37,34 @@ class DominatesUpToConstant(_WithHiddenConstant):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Theorem(Renderable):
-    """With probability at least 1 − δ, `subject` ≤ `bound`, provided the hypotheses hold. If the
-    `direction` is "lower", `subject` ≥ `bound`.
+    """One result as data: with probability at least 1 − δ, `subject` ≤ `bound` if the hypotheses
+    hold. If the `direction` is "lower", then `subject` ≥ `bound`.
 
-    Records with the same id are forms of one result, and the evaluator takes the best.
-    `needs` is a `Feature` of the body, or None for any compact set. A form is considered only
-    `when` that relation holds, and not for a body with the feature `unless`. Setting everything
-    in `negligible` to zero gives the leading term. A result that the paper states with hidden
-    constants keeps that wording in `as_printed`, and `derivation` says where its numbers come from.
+    Records with the same id are forms of one result, and an evaluation takes the best form.
+
+    Attributes
+    ----------
+    id, title, citation, setting : str
+        How the result is named, where it is from, and what it assumes in words.
+    on : str
+        What it bounds: "risk", "norm", or "worst-risk" over a ball.
+    estimators : tuple of str
+        Those that it serves: "interpolator", "penalised", or both.
+    needs : Requirement or None
+        What else it asks of a problem, such as the ℓ2 norm.
+    hypotheses, bound : sympy expressions
+        The conditions, and the right side of the conclusion.
+    negligible : tuple of sympy expressions
+        The terms that are set to zero in the `leading` term.
+    as_printed, derivation
+        For a result with hidden constants, the paper's wording, and where its numbers come from.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> theorem = boundcalc.theorem("theorem-4")
+    >>> theorem.on, theorem.direction, theorem.hypotheses
+    ('norm', 'upper', (delta <= 1/4, epsilon <= 1))
     """
 
     view = "statements"
@@ -62,14 +81,14 @@ class Theorem(Renderable):
     bound: sympy.Expr
     direction: Direction = "upper"
     noise: Literal["gaussian", "any"] = "gaussian"
-    standing: tuple[sympy.Basic, ...] | None = None  # in place of what every other result assumes
+    standing: tuple[sympy.Basic, ...] | None = None  # replaces `quantities.STANDING`
     margin: sympy.Expr = sympy.S.One  # a factor on the bound, which is 1 where Σ₂ is known exactly
     negligible: tuple[sympy.Expr, ...] = ()
     as_printed: tuple[sympy.Basic, ...] = ()
     derivation: str = ""
     in_paper: bool = True
-    form: str = ""
-    when: sympy.Basic | None = None
+    form: str = ""  # the name of this form, if the result has several
+    when: sympy.Basic | None = None  # the form is considered only if this holds
     sampled: bool = False  # such a form is tried only where the others are near their limits
     best_split: int | None = None  # if one is known to be best for every problem
 

@@ -54,19 +54,19 @@ class SplitContext:
 
     @cached_property
     def floor(self) -> Geometry:
-        """Of what Σ₂ surely holds, which is all that an interpolator may be built from."""
+        """The geometry of the least that Σ₂ may be. Bounds on the norm rest on it."""
         return self.geometry_cache.geometry(self.instance.floor.split(self.k), pilot=self.searching)
 
     @cached_property
     def ceiling(self) -> Geometry:
-        """Of all that Σ₂ may hold, which is what an interpolator may err on."""
+        """The geometry of the most that Σ₂ may be. Bounds on the risk rest on it."""
         return self.geometry_cache.geometry(
             self.instance.ceiling.split(self.k), pilot=self.searching
         )
 
     def either(self, measure: Callable[[Geometry], Measured]) -> Measured:
-        """A quantity of Σ₂, with ends that hold both its floor's value and its ceiling's."""
-        found = measure(self.ceiling)
-        if self.floor is not self.ceiling and mp.isfinite(found.value):
-            found = found.joined(measure(self.floor))
-        return found.within(self.instance.variance_error)
+        """A quantity of Σ₂, as an interval that holds its floor's value and its ceiling's."""
+        value = measure(self.ceiling)
+        if self.floor is not self.ceiling and mp.isfinite(value.value):
+            value = value.joined(measure(self.floor))
+        return value.within(self.instance.variance_error)

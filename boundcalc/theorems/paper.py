@@ -70,7 +70,7 @@ with evaluate(False):
     log_delta = log(1 / delta)
     confidence = sqrt(2 * log(32 / delta))
 
-    # A sum that is too large is worded by its largest term.
+    # If a sum is too large, the wording of its largest term gives the reason.
     by_n, _by_k = assumption(sqrt(log_delta / n), _TOO_FEW), assumption(sqrt(k / n), _TOO_FEW)
     _by_r, _by_r_B = (assumption(sqrt(log_delta / rank), _LOW_RANK) for rank in (r, r_B))
     DELTA_TO_QUARTER, DELTA_TO_HALF = (
@@ -262,7 +262,7 @@ with evaluate(False):
             subject=risk,
             hypotheses=(DELTA_TO_HALF, Le(gamma, 1), Le(epsilon, 1)),
             bound=(1 + gamma) * (1 + epsilon) * (sigma + signal * (width / sqrt(n))) ** 2,
-            # Its halves' widths cancel, unless they are those of Σ's floor and of its ceiling.
+            # The widths in its two halves cancel, unless Σ's floor and ceiling differ.
             margin=(width / width) ** 2,
             negligible=(gamma, epsilon),
         ),

@@ -59,9 +59,9 @@ def _of_tail(measure: Callable[[Tail], Measured]) -> Callable[[SplitContext], Me
 
 
 def _rank_R(context: SplitContext) -> Measured:
-    # ε holds (1 + ε₁)²/R = b²/width², in which the costly E‖v*‖ cancels. A pilot puts rad for it.
-    found = context.floor.rank_r if context.searching else context.floor.rank_R
-    return found.within(context.instance.variance_error)
+    # ε contains (1 + ε₁)²/R = b²/width², in which the costly E‖v*‖ cancels. So a search uses rad.
+    rank_R = context.floor.rank_r if context.searching else context.floor.rank_R
+    return rank_R.within(context.instance.variance_error)
 
 
 def _signal_in_tail(context: SplitContext) -> Real:

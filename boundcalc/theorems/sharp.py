@@ -74,7 +74,7 @@ def _psi(context: SplitContext, q: Real, level: Real) -> Measured:
     return sampled_quantile(*arguments, context.floor.sampling)
 
 
-# What each quantile is, whatever its level: its text, its LaTeX, its meaning, and how it is found.
+# What each quantile is, whatever its level: its text, its LaTeX, its meaning, and its value.
 _OF_DUAL = "η quantile of the dual norm of Σ₂^½H, with H standard normal"
 _QUANTILES: dict[str, tuple[str, str, str, Callable[[SplitContext, Real], Measured]]] = {
     "a_upper": ("a⁺", "a^+", f"at least the upper {_OF_DUAL}", partial(_dual_quantile, side=UPPER)),

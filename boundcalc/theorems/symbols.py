@@ -30,7 +30,7 @@ class Declaration:
     rests_on: tuple[str, Fraction] | None = None  # the result that it is, and that one's share of δ
     reported: str | None = None  # its key among a result's quantities
     reported_with: tuple[sympy.Symbol, ...] = ()  # quantities that explain it
-    stated: bool = True  # False for a definition that only applies a statement to a ball
+    stated: bool = True  # False for a definition that is not part of the printed statement
 
 
 DECLARED: dict[sympy.Symbol, Declaration] = {}
@@ -81,15 +81,15 @@ def variant(symbol: sympy.Symbol, name: str, **changes: Any) -> sympy.Symbol:
 
 def symbols_in(*expressions: sympy.Basic) -> list[sympy.Symbol]:
     """Every symbol that these depend on, each after those that it needs itself."""
-    found: dict[sympy.Symbol, None] = {}
+    symbols: dict[sympy.Symbol, None] = {}
     for expression in expressions:
         if expression.is_Symbol:
             details = DECLARED[expression]
             needed = [details.definition] if details.definition is not None else details.arguments
-            found |= dict.fromkeys([*symbols_in(*needed), expression])
+            symbols |= dict.fromkeys([*symbols_in(*needed), expression])
         else:
-            found |= dict.fromkeys(symbols_in(*expression.args))
-    return list(found)
+            symbols |= dict.fromkeys(symbols_in(*expression.args))
+    return list(symbols)
 
 
 def expanded(expression: sympy.Basic) -> sympy.Basic:

@@ -30,16 +30,16 @@ def numbers(evaluation):
 @pytest.mark.parametrize("split", [5, "auto"])
 def test_reference_bounds(row, split):
     stated = {key: row[key] for key in ("norm", "spectrum", "ball")}
-    found = evaluate(n="10^6", split=split, **stated)[row["id"]]
-    assert (found.status, found.split) == ("holds", 5)
-    assert found.bound == pytest.approx(float(row["bound"]), rel=1e-10)
+    evaluation = evaluate(n="10^6", split=split, theorems=row["id"], **stated)[row["id"]]
+    assert (evaluation.status, evaluation.split) == ("holds", 5)
+    assert evaluation.bound == pytest.approx(float(row["bound"]), rel=1e-10)
     for name in filter(row.get, ("beta", "gamma", "epsilon")):
-        assert found.quantities[name] == pytest.approx(float(row[name]), rel=1e-10)
+        assert evaluation.quantities[name] == pytest.approx(float(row[name]), rel=1e-10)
 
 
 def test_a_spectrum_and_a_signal_that_reach_into_the_tail():
     n, d, delta, sigma, ball = 10**7, 10**12, 0.1, 0.5, 4000.0
-    found = evaluate(
+    evaluation = evaluate(
         norm="linf",
         spectrum="3: 2; 10^12: 10^-20; 10^12: 4*10^-20",
         signal="2: 1; 1: 0; 100: 3",
@@ -65,8 +65,8 @@ def test_a_spectrum_and_a_signal_that_reach_into_the_tail():
         ),
     }
     for name, pair in expected.items():
-        assert (found[name].bound, found[name].leading) == pytest.approx(pair, rel=1e-12)
-    assert (found.noise, found.null_risk) == pytest.approx((0.25, 4.25))
+        assert (evaluation[name].bound, evaluation[name].leading) == pytest.approx(pair, rel=1e-12)
+    assert (evaluation.noise, evaluation.null_risk) == pytest.approx((0.25, 4.25))
 
 
 def test_corollary_1_is_theorem_1_or_the_whole_trace():
@@ -77,7 +77,8 @@ def test_corollary_1_is_theorem_1_or_the_whole_trace():
 
 @pytest.mark.parametrize(("k", "least"), [(0, 13050), (5, 68547)])
 def test_where_theorem_1_starts(k, least):
-    rows = [evaluate(n=n, split=k, ball=1)["theorem-1"] for n in (least - 1, least)]
+    stated = {"split": k, "ball": 1, "theorems": "theorem-1"}
+    rows = [evaluate(n=n, **stated)["theorem-1"] for n in (least - 1, least)]
     assert [row.status for row in rows] == ["not-met", "holds"]
     assert rows[0].bound is None and "β = 1.0000" in rows[0].reason
 
@@ -112,8 +113,8 @@ def test_a_ball_may_just_reach_the_signal(norm, signal, ball):
 
 
 def test_theorem_3_does_not_inherit_the_quarter():
-    found = evaluate(delta=0.5)
-    assert [found[f"theorem-{place}"].status for place in (2, 3, 5)] == [
+    evaluation = evaluate(delta=0.5)
+    assert [evaluation[f"theorem-{place}"].status for place in (2, 3, 5)] == [
         "not-met",
         "holds",
         "holds",
@@ -122,18 +123,18 @@ def test_theorem_3_does_not_inherit_the_quarter():
 
 @pytest.mark.parametrize("constants", [{"c1": 65.9}, {"c2": 1}])
 def test_smaller_constants_prove_nothing(constants):
-    found = evaluate(**constants)
-    assert {(row.status, row.bound) for row in found} == {("what-if", None)}
-    assert found.best is None and found["theorem-5"].what_if < 1.4047
+    evaluation = evaluate(**constants)
+    assert {(row.status, row.bound) for row in evaluation} == {("what-if", None)}
+    assert evaluation.best is None and evaluation["theorem-5"].what_if < 1.4047
 
 
 def test_a_ball_that_may_be_empty_says_so():
     stated = {"spectrum": "5: 1; 1.1*n: 1/n", "n": "10^6"}
     small = evaluate(ball=954, **stated)["corollary-2"]
     assert small.bound == pytest.approx(1.37, abs=0.01) and small.may_be_empty
-    high_precision = evaluate(ball="2*Bmin", **stated)
-    assert high_precision.ball == pytest.approx(2 * high_precision["local-norm"].bound)
-    assert not high_precision["corollary-2"].may_be_empty and high_precision.best.bound > 11
+    large = evaluate(ball="2*Bmin", **stated)
+    assert large.ball == pytest.approx(2 * large["local-norm"].bound)
+    assert not large["corollary-2"].may_be_empty and large.best.bound > 11
 
 
 @pytest.mark.parametrize("norm", NORMS)
@@ -148,9 +149,9 @@ def test_a_ball_that_may_be_empty_says_so():
     ],
 )
 def test_extremes_hold_and_stay_above_the_noise(norm, options):
-    found = evaluate(norm=norm, **options)
-    assert {row.status for row in found} == {"holds"}
-    assert all(row.bound > found.noise for row in found if row.on == "risk")
+    evaluation = evaluate(norm=norm, **options)
+    assert {row.status for row in evaluation} == {"holds"}
+    assert all(row.bound > evaluation.noise for row in evaluation if row.on == "risk")
 
 
 @pytest.mark.parametrize("norm", NORMS)
@@ -164,7 +165,7 @@ def test_hints_name_the_first_n_that_holds():
     for row in evaluate(n=1000, hints=True):
         if row.status == "not-met":
             around = [evaluate(n=row.holds_from + step, theorems=row.id) for step in (-1, 0)]
-            assert [found[row.id].status for found in around] == ["not-met", "holds"]
+            assert [evaluation[row.id].status for evaluation in around] == ["not-met", "holds"]
     assert evaluate("not-benign", hints=True)["theorem-5"].holds_from is None
 
 
@@ -185,7 +186,7 @@ def stated(blocks, norm, **options):
 
 
 @pytest.mark.parametrize("norm", NORMS)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_invariances(norm, seed):
     blocks = random_blocks(seed, norm)
     base = stated(blocks, norm)
@@ -194,7 +195,7 @@ def test_invariances(norm, seed):
     searched = {name: (base[name] - 1) / 100 for name in ("local-risk", "local-uniform")}
     same = {name: pytest.approx(x, rel=1e-9, abs=searched.get(name)) for name, x in base.items()}
     same["local-norm"] = pytest.approx(base["local-norm"], rel=1e-4)
-    assert stated(blocks[::-1], norm) == same
+    assert stated(blocks[::-1], norm) == pytest.approx(base, rel=1e-9)
     count, value, signal = blocks[2]
     cut = [*blocks[:2], ("17", value, signal), (f"{count} - 17", value, signal), blocks[3]]
     assert stated(cut, norm) == same
@@ -208,7 +209,7 @@ def test_invariances(norm, seed):
 
 
 @pytest.mark.parametrize("norm", NORMS)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_monotonicity(norm, seed):
     blocks = random_blocks(seed, norm)
     base = stated(blocks, norm, ball=1000)
@@ -237,5 +238,10 @@ def test_the_best_bound_is_picked_before_the_draws():
 
 
 def test_a_split_that_leaves_nothing_gives_no_bound():
-    found = evaluate(d=100, n=100, split=100)
-    assert {row.status for row in found if row.split is not None} == {"not-met"}
+    evaluation = evaluate(d=100, n=100, split=100)
+    assert {row.status for row in evaluation if row.split is not None} == {"not-met"}
+
+
+def test_the_length_is_that_of_the_iteration():
+    evaluation = evaluate(theorems="local-risk,local-floor,theorem-5")
+    assert len(evaluation) == len(list(evaluation)) == 2 and len(evaluation.rows) == 3

@@ -7,8 +7,8 @@ import pytest
 from scipy import optimize, stats
 
 import boundcalc
+from boundcalc.model.instance import Instance
 
-pytestmark = pytest.mark.filterwarnings("ignore::boundcalc.InputWarning")
 # In each, the first coordinate's variance is near Tr Σ/n, where a signal is hardest to learn.
 D = 1500
 
@@ -60,7 +60,7 @@ def test_guarantees_cover_the_matrix_as_given(given, norm, sigma):
     problem = boundcalc.problem(**source, norm=norm, n=n, sigma=sigma, delta=delta, signal=signal)
     assert "do not count towards the rank" in " ".join(problem.notes)
     found = boundcalc.evaluate(problem, theorems="sharp-risk,sharp-norm", budget=10**8)
-    assert n <= problem.bind().floor.rank < 300
+    assert n <= Instance(problem).floor.rank < 300
     risks, norms = [], []
     for _ in range(trials := 60 if norm == "l2" else 10):
         design = random.standard_normal((n, factor.shape[1])) @ factor.T
@@ -93,8 +93,8 @@ def test_noise_gives_no_room_to_interpolate_in():
 
 def test_the_eigenvalues_of_a_singular_matrix_are_not_rank():
     noise = np.random.default_rng(0).uniform(1e-13, 5e-11, 1000)
-    with pytest.warns(boundcalc.InputWarning, match="1000 of them"):
-        boundcalc.problem(eigenvalues=[1001, *noise])
+    with pytest.raises(boundcalc.InputError, match="1000 of them"):
+        boundcalc.evaluate(boundcalc.problem(eigenvalues=[1001, *noise], n=50))
     found = boundcalc.evaluate(boundcalc.problem(eigenvalues=[1001, *noise, -1e-13], n=50))
     assert found.best is None
 

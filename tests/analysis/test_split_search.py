@@ -5,7 +5,7 @@ import pytest
 
 import boundcalc
 from boundcalc.analysis.calculator import Calculator
-from boundcalc.analysis.hypotheses import shortfall
+from boundcalc.analysis.hypotheses import result_shortfall as shortfall
 from boundcalc.analysis.split_search import SplitScore, best_split
 from boundcalc.model.instance import Instance
 from boundcalc.theorems import catalog

@@ -7,6 +7,7 @@ from scipy.special import zeta
 
 import boundcalc
 from boundcalc import InputError
+from boundcalc.model.instance import Instance
 
 N, D, SIGMA = 60, 400, 0.3
 MODEL = {"n": N, "spectrum": "5: 1; 395: 1/i", "signal": "3: 1; 397: 1/2", "sigma": SIGMA}
@@ -54,7 +55,7 @@ def test_every_risk_is_that_of_the_whole_model(features, norm):
     ],
 )
 def test_what_is_left_out(model, left_out):
-    instance = boundcalc.problem(**model, n=10, sigma=0, parameters={"k": 2.5}).bind()
+    instance = Instance(boundcalc.problem(**model, n=10, sigma=0, parameters={"k": 2.5}))
     assert float(instance.sigma) ** 2 == pytest.approx(left_out, rel=1e-11)
 
 
@@ -81,8 +82,8 @@ def test_a_sweep_descends_twice(cli):
 def test_a_parameter_may_be_called_features(cli, tmp_path):
     recipe = tmp_path / "mine.toml"
     recipe.write_text('n = 5\nd = "features"\nsignal = "9: 1"\n[parameters]\nfeatures = 50\n')
-    assert boundcalc.problem(recipe).bind().spectrum.rank == 50
-    assert boundcalc.problem(recipe, parameters={"features": 70}).bind().spectrum.rank == 70
+    assert Instance(boundcalc.problem(recipe)).spectrum.rank == 50
+    assert Instance(boundcalc.problem(recipe, parameters={"features": 70})).spectrum.rank == 70
     swept = boundcalc.sweep(recipe, "features=9,80", theorems="local-risk")
     assert [point.noise for point in swept.points] == [1, 1]
     assert swept.problem.features is None
@@ -109,7 +110,7 @@ def test_no_least_risk_is_claimed_for_the_whole_model(cli):
 )
 def test_refusals(model, cause):
     with pytest.raises(InputError, match=cause):
-        boundcalc.problem(**{"n": 1, "features": 2} | model).bind()
+        Instance(boundcalc.problem(**{"n": 1, "features": 2} | model))
 
 
 @pytest.mark.parametrize(

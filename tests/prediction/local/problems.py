@@ -54,9 +54,9 @@ def seeded(seed):
 
 def local_rows(**options):
     """The JSON of an evaluation, and of those of its local rows that hold."""
-    found = boundcalc.evaluate(boundcalc.problem(**options), theorems=ROWS).to_dict()
-    rows = found["results"] + found["lower_bounds"]
-    return found, {row["id"]: row for row in rows if row["status"] == "holds"}
+    evaluation = boundcalc.evaluate(boundcalc.problem(**options), theorems=ROWS).to_dict()
+    rows = evaluation["results"] + evaluation["lower_bounds"]
+    return evaluation, {row["id"]: row for row in rows if row["status"] == "holds"}
 
 
 def checker_of(options, blocks=None):

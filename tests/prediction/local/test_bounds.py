@@ -32,8 +32,8 @@ def rounding(text):
     ],
 )
 def test_the_prototypes_figures(norm, spectrum, signal, n, floor, predicted, bound):
-    found, rows = local_rows(norm=norm, spectrum=spectrum, signal=signal, n=n, sigma=1)
-    assert found["predicted"]["risk"] == pytest.approx(
+    evaluation, rows = local_rows(norm=norm, spectrum=spectrum, signal=signal, n=n, sigma=1)
+    assert evaluation["predicted"]["risk"] == pytest.approx(
         predicted, abs=1e-4 if norm == "linf" else 1e-6
     )
     assert rows["local-floor"]["bound"] - 1 >= 0.97 * (float(floor) - rounding(floor) - 1)

@@ -11,25 +11,32 @@ from tests.prediction.local.problems import ROWS, checker_of, local_rows, seeded
 from tests.prediction.local.sums import listed, mp
 
 SEEDS = int(os.environ.get("LOCAL_SEEDS", "0"))
-SAMPLE = (2, 3, 6, 12, 16, 19, 20, 21, 29, 34, 44, 46, 58, 60, 71, 79, 144, 356)
+# For each seed of the usual run, the rows that must hold. Each is then confirmed independently.
+MUST_HOLD = {
+    **dict.fromkeys((16, 19, 21, 29, 34), ROWS),
+    **dict.fromkeys((2, 12, 71), ("local-risk", "local-floor", "local-norm")),
+    **dict.fromkeys((6, 20, 44, 58), ("local-risk", "local-norm", "local-uniform")),
+    46: ("local-risk", "local-norm"),
+    **dict.fromkeys((60, 79, 144, 356), ("local-norm",)),
+}
 
 
 def confirmed(options, blocks=None):
-    found, rows = local_rows(**options)
+    evaluation, rows = local_rows(**options)
     checker = checker_of(options, blocks)
     for row in rows.values():
         checker.confirm(row)
-    return found, rows
+    return evaluation, rows
 
 
-@pytest.mark.parametrize("seed", range(SEEDS) if SEEDS else SAMPLE)
+@pytest.mark.parametrize("seed", range(SEEDS) if SEEDS else MUST_HOLD)
 def test_a_seeded_problem_has_certificates_around_its_prediction(seed):
     options = seeded(seed)
-    found, rows = confirmed(options)
-    assert found["predicted"] or found["predicted_reason"]
-    if found["predicted"] and options["delta"] <= 0.05:
+    evaluation, rows = confirmed(options)
+    assert set(rows) >= set(MUST_HOLD.get(seed, ()))
+    if evaluation["predicted"] and options["delta"] <= 0.05:
         for name, row in rows.items():
-            predicted = found["predicted"]["norm" if name == "local-norm" else "risk"]
+            predicted = evaluation["predicted"]["norm" if name == "local-norm" else "risk"]
             pair = mp.mpf(predicted or 0), mp.mpf(row["bound"])
             low, high = pair[::-1] if name == "local-floor" else pair
             assert low <= high * (1 + 1e-12)
@@ -57,7 +64,6 @@ def test_listed_variances_and_signals(norm):
     assert "local-risk" in confirmed(options, listed(variances, signal))[1]
 
 
-@pytest.mark.filterwarnings("ignore::boundcalc.InputWarning")
 @pytest.mark.parametrize("dust", [0, 1e-7])
 def test_a_dense_matrix_and_its_repair(dust):
     generator = np.random.default_rng(1)
