@@ -34,7 +34,11 @@ class SplitSequence:
 
     @cached_property
     def limits(self) -> tuple[Limit, ...]:
-        asked = (c for c in self.condition_set.conditions if self.has_rank_terms or c.name in ("split", "signal"))
+        asked = (
+            c
+            for c in self.condition_set.conditions
+            if self.has_rank_terms or c.name in ("split", "signal")
+        )
         return tuple(map(self._limit, asked))
 
     @property
@@ -77,7 +81,9 @@ class SplitSequence:
         return self.family.noise**2 * self._named("rank")
 
     def _named(self, name: str) -> Order:
-        return next(self._order(c.expression) for c in self.condition_set.conditions if c.name == name)
+        return next(
+            self._order(c.expression) for c in self.condition_set.conditions if c.name == name
+        )
 
     def _limit(self, condition: Condition) -> Limit:
         name, expression = condition.name, condition.expression
@@ -90,7 +96,9 @@ class SplitSequence:
             return Limit(name=name, conditions_id=self.condition_set.id, why_open=str(obstacle))
         limit: Tendency = "0" if order < ONE else "inf" if order > ONE else "positive"
         rate = order.as_expr()
-        return Limit(name=name, conditions_id=self.condition_set.id, rate=rate, exact=exact, limit=limit)
+        return Limit(
+            name=name, conditions_id=self.condition_set.id, rate=rate, exact=exact, limit=limit
+        )
 
     def _order(self, expression: sympy.Expr) -> Order:
         if expression.is_Mul:

@@ -110,16 +110,18 @@ class _Errors:
     failures: dict[str, int]
 
     @property
-    def rank_key(self) -> float:
+    def comparable_mean(self) -> float:
         """A mean that lacks some subsamples cannot be compared with the others."""
         return math.inf if self.failures else float(self.by_subsample.mean())
 
-    def summary(self, delta: float) -> HeldOutSummary:
-        """Its standard error covers the luck of the subsamples, and that of the file's rows."""
+    def summary(self, delta: float, method: HeldOutMethod) -> HeldOutSummary:
+        """Its standard error covers the luck of the file's rows, and that of the subsamples.
+        Folds test each row once, so there the first has the second in it."""
         summary = _summary(self.by_subsample, delta)
         if summary.mean is None:
             return summary
-        return replace(summary, stderr=math.hypot(summary.stderr or 0, _stderr(self.by_row) or 0))
+        between = 0 if method == "folds" else summary.stderr or 0
+        return replace(summary, stderr=math.hypot(between, _stderr(self.by_row) or 0))
 
 
 def _stderr(values: Floats) -> float | None:
@@ -222,7 +224,7 @@ def _lasso_path(
     path: list[_Errors] = []
     for penalty in penalties:
         path += measure(np.array([penalty]))
-        means = [errors.rank_key for errors in path]
+        means = [errors.comparable_mean for errors in path]
         earlier, recent = means[:-_LASSO_PATIENCE], means[-_LASSO_PATIENCE:]
         if penalty < low and min(recent) > 0.998 * min(earlier, default=math.inf):
             break
@@ -271,16 +273,16 @@ def held_out(
     path = measure(np.r_[stated, 0, seen.alphas / n] if is_ridge else stated)
     if is_lasso:
         path += _lasso_path(measure, lasso_penalties, low)
-    best = min(path, key=lambda errors: errors.rank_key)
+    best = min(path, key=lambda errors: errors.comparable_mean)
     can_tune = (is_ridge or is_lasso) and not best.failures
     chosen = best if is_tuned else path[0]
     return HeldOut(
         rows=rows,
         estimator=replace(estimator, penalty=chosen.penalty),
         method=method,
-        error=chosen.summary(delta),
+        error=chosen.summary(delta, method),
         norm=_summary(chosen.norms, delta),
-        tuned_error=best.summary(delta) if can_tune else HeldOutSummary(),
+        tuned_error=best.summary(delta, method) if can_tune else HeldOutSummary(),
         tuned_penalty=best.penalty if can_tune else None,
         errors=chosen.by_subsample,
         least_squares=chosen.least_squares,

@@ -143,3 +143,11 @@ def test_both_agree_with_the_risk_on_fresh_rows(n):
     real, measured, predicted = np.mean(figures, axis=0)
     assert measured == pytest.approx(real, rel=0.12)
     assert predicted == pytest.approx(real, rel=0.25)
+
+
+@pytest.mark.parametrize("unit", [1e-80, 1, 1e80])
+def test_a_noiseless_response_is_modelled_as_such_in_any_unit(unit):
+    rows = np.random.default_rng(0).normal(size=(40, 5)) * unit
+    prediction = boundcalc.predict(boundcalc.problem(data=rows, response=2 * rows[:, 0]))
+    assert prediction.risk < 1e-6 * unit**2
+    assert prediction.null_risk == pytest.approx(4 * unit**2, rel=0.4, abs=0)

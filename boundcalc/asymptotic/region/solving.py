@@ -180,4 +180,7 @@ def _in_lowest_terms(rates: Rates, values: tuple[tuple[sympy.Symbol, sympy.Expr]
         exponent = power.exp if power.has(sympy.zoo, sympy.nan) else sympy.cancel(power.exp)
         return power.base ** (exponent if exponent.is_polynomial() else sympy.factor(exponent))
 
-    return tuple(rate.xreplace(dict(values)).replace(lambda e: e.is_Pow and e.exp.free_symbols, reduced) for rate in rates)
+    return tuple(
+        rate.xreplace(dict(values)).replace(lambda e: e.is_Pow and e.exp.free_symbols, reduced)
+        for rate in rates
+    )

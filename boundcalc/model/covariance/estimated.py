@@ -44,7 +44,7 @@ def _nonnegative_solution(matrix: Floats, values: Floats, constraints: int = 0) 
     `constraints`, which weigh far more."""
     weights = np.append(np.ones(len(values) - constraints), [_CONSTRAINT] * constraints)
     matrix = matrix * (weights / values)[:, None]
-    lengths = np.linalg.norm(matrix, axis=0)
+    lengths = matrix.max(axis=0)
     try:
         return nnls(matrix / lengths, weights, maxiter=100 * len(lengths))[0] / lengths
     except (RuntimeError, ValueError) as error:
@@ -73,12 +73,15 @@ def _eigenvalues(seen: Observations, thetas: Floats, freedom: Floats) -> Floats:
     for value, start, end in zip(values, ends[:-1], ends[1:], strict=True):
         places = np.arange(int(start), min(int(end) + 1, size))
         eigenvalues[places] += value * (np.minimum(places + 1, end) - np.maximum(places, start))
-    return eigenvalues * sample.sum() / eigenvalues.sum()
+    return eigenvalues * (sample.sum() / eigenvalues.sum())
 
 
 def estimate_model(seen: Observations) -> GaussianModel:
     count, squares = len(seen.rows), seen.ridge.squares
-    alphas = np.geomspace(squares.min() / 30, squares.max() * 30, _ALPHAS)
+    # Only with rows to spare does a far smaller alpha tell more, and then it shows σ² alone.
+    alphas = np.geomspace(
+        squares.min() / (30 if seen.is_wide else 3000), squares.max() * 30, _ALPHAS
+    )
     zeros = 0 if seen.is_wide else count - 1 - len(squares)  # further singular values
     shrinkage = alphas[:, None] / (squares + alphas[:, None])
     residual_freedom = shrinkage.sum(axis=1) + zeros
