@@ -10,6 +10,7 @@ conditioned Σ is. GMRES finds the fixed point also in the trials where it does 
 """
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -150,10 +151,10 @@ def matrix_free_trials(
 
 
 def _method(design: Design) -> Method | None:
-    if not (design.sigma or design.signal.any()):
-        return None  # With y = 0 the prediction has no θ.
     try:
-        fixed_point = design.fixed_point(RidgeDenoiser())
+        # θ depends on Σ and the penalty alone, and is quickest to find without the signal.
+        noise_only = replace(design, sigma=1.0, signal=np.zeros(design.listed))
+        fixed_point = noise_only.fixed_point(RidgeDenoiser())
     except ComputationError:
         return None
     log_theta = 2 * log_float(fixed_point.scale(fixed_point.log_scale))

@@ -96,10 +96,22 @@ def test_truncated_normals_have_their_law(start):
 def test_a_broken_envelope_fails_the_trials(monkeypatch):
     law = law_of(PURSUIT)
     honest = law.places.density.log_bound
-    monkeypatch.setattr(law.places.density, "log_bound", lambda *at: honest(*at) + 0.3)
+    monkeypatch.setattr(law.places.density, "log_bound", lambda *at: honest(*at) + 0.5)
     with np.errstate(all="ignore"):
         trials = law.trials(PURSUIT, generator(0), 50, ())
     assert set(trials.failure) == {"the exact law rose above the sampler's envelope"}
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        design_of(2, [1, 1, 1], [0.01], [(2, 0.1)], sigma=0.1, p=1),
+        design_of(40, [0.01], [0], [(40, 0.1)], p=1),
+        design_of(2, [1e4, 1e4], [0.01], [(6, 1)], p=1),
+    ],
+)
+def test_the_envelope_holds_where_the_law_has_heavy_tails(design):
+    assert len(draws_of(law_of(design), 5000).norm) == 5000
 
 
 def test_memory_is_at_most_of_the_order_of_n():

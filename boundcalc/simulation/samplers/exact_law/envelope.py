@@ -5,6 +5,7 @@ docs/exact-law.md has the notation. A place is a column of log γ and the log th
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -18,11 +19,13 @@ from boundcalc.prediction.law.lasso import TiltedLasso
 from boundcalc.prediction.law.mixture import Mixture
 from boundcalc.prediction.law.nodes import Nodes
 from boundcalc.prediction.law.tilted import Tilted
-from boundcalc.simulation.design import Design
+from boundcalc.simulation.design import Design, Mask
+from boundcalc.solvers.programs import Indices
 
 BOX_LEVEL = 1e-13  # η. The box leaves out a chance of at most 13η.
 _MOST_ROUNDS = 40
-_MARGIN = 0.05  # in log J, for what lies between the places that the scan has sampled
+_MARGIN = 0.1  # in log J, for what lies between the places at which it was computed
+_GRID = np.array(list(product(np.linspace(-1, 1, 6), repeat=2))).T  # in half-widths
 
 
 def closing_variances(tilted: Tilted, tilted_ell: Floats) -> Floats:
@@ -65,28 +68,44 @@ class PlaceSampler:
         widths = 0.85 * mixture.near_prediction(self.density).widths
         scan = Scan(self.density, graded_cells(mixture.box, mixture.centre, widths), 0.0, side=0)
         for _ in range(_MOST_ROUNDS):
-            self._envelope = scan.envelope(0)
-            if not (is_coarse := scan.too_coarse(self._envelope)).any():
+            self._cells, self._envelope = scan.cells, scan.envelope(0)
+            is_coarse = scan.too_coarse(self._envelope)
+            if not (is_coarse.any() or (is_coarse := self._leaking()).any()):
                 break
             scan.improve(is_coarse, 0)
         log_total = float(log_sum(self._envelope.log_masses))
         # J lies above a probability density, so an integral below 1 has missed some of it.
         if is_coarse.any() or not -0.01 < log_total < 100:
             raise ComputationError(UNSETTLED)
-        self._cells, self._chances = scan.cells, np.exp(self._envelope.log_masses - log_total)
+        self._chances = np.exp(self._envelope.log_masses - log_total)
         self.tries = math.exp(log_total + _MARGIN)
+
+    def _log_ratios(self, chosen: Indices, offsets: Floats) -> tuple[Floats, Floats]:
+        """log J less the envelope, and the places, at offsets from the centres of these cells."""
+        cells, slopes = self._cells.where(chosen), self._envelope.slopes[:, chosen]
+        places = (cells.lows + cells.highs + offsets * (cells.highs - cells.lows)) / 2
+        log_envelope = self._envelope.heights[chosen] + (slopes * offsets).sum(axis=0) + _MARGIN
+        return self.density.log_bound(places, cells.tilts) - log_envelope, places
+
+    def _leaking(self) -> Mask:
+        """The cells in which J comes near the envelope, on a finer grid than the scan's.
+
+        The scan bounds only the integral of J, and draws need a bound at every place.
+        """
+        log_masses, size = self._envelope.log_masses, _GRID.shape[1]
+        chosen, highest = np.flatnonzero(log_masses > -40), np.full(len(log_masses), -np.inf)
+        ratios = self._log_ratios(np.repeat(chosen, size), np.tile(_GRID, len(chosen)))[0]
+        highest[chosen] = ratios.reshape(-1, size).max(axis=1)
+        return (highest > -0.8 * _MARGIN) & (log_masses + highest > -20)
 
     def draw(self, rng: np.random.Generator, proposals: int) -> tuple[Floats, Floats]:
         """The places that are accepted, with their tilts. The envelope is checked at each."""
         chosen = rng.choice(len(self._chances), proposals, p=self._chances / self._chances.sum())
-        cells, slopes = self._cells.where(chosen), self._envelope.slopes[:, chosen]
+        slopes = self._envelope.slopes[:, chosen]
         steepness = abs(slopes) + 1e-12
         descent = np.log1p(rng.random(slopes.shape) * np.expm1(-2 * steepness)) / steepness
-        offsets = np.where(slopes < 0, -1, 1) * (1 + descent)  # in half-widths from the centre
-        places = (cells.lows + cells.highs + offsets * (cells.highs - cells.lows)) / 2
-        log_envelope = self._envelope.heights[chosen] + (slopes * offsets).sum(axis=0) + _MARGIN
-        log_ratios = self.density.log_bound(places, cells.tilts) - log_envelope
+        log_ratios, places = self._log_ratios(chosen, np.where(slopes < 0, -1, 1) * (1 + descent))
         if not np.all(log_ratios <= 0):
             raise ComputationError("the exact law rose above the sampler's envelope")
         is_accepted = rng.standard_exponential(proposals) > -log_ratios
-        return places[:, is_accepted], cells.tilts[:, is_accepted]
+        return places[:, is_accepted], self._cells.tilts[:, chosen[is_accepted]]

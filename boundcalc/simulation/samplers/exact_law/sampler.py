@@ -80,7 +80,8 @@ class ExactLaw:
         # The Poisson count is treated as one more group.
         chances = np.minimum(np.exp(np.logaddexp(*tilted.log_active)), 1)
         means = np.minimum(np.vstack([tilted.counts * chances, tilted_ell]), 1e17)
-        chances = np.vstack([chances, np.zeros(len(tries))])
+        # SciPy's binomial overflows at a chance near the least float.
+        chances = np.vstack([chances * (chances > 1e-100), np.zeros(len(tries))])
         is_poisson = np.broadcast_to(np.vstack([self._is_poisson, True]), means.shape)
 
         odds = np.cumsum(np.vstack([tilted.active_squares(), tilted_ell]), axis=0)
