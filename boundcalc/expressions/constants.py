@@ -159,6 +159,11 @@ def _cancels(constant: sympy.Expr) -> bool:
     return bool(top == 0)
 
 
+def lowest_terms(constant: sympy.Expr) -> sympy.Expr:
+    """A rational function of the parameters, written so that equal ones look the same."""
+    return sympy.expand(constant) if constant.is_polynomial() else sympy.cancel(constant)
+
+
 def floor(constant: sympy.Expr) -> int:
     if constant.is_Rational:
         return int(constant.p // constant.q)

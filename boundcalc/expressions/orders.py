@@ -11,7 +11,7 @@ from itertools import zip_longest
 
 import sympy
 
-from boundcalc.expressions.constants import Undecided, is_zero, sign
+from boundcalc.expressions.constants import Undecided, is_zero, lowest_terms, sign
 from boundcalc.numerics.work import spend
 
 n = sympy.Symbol("n", positive=True)
@@ -66,7 +66,7 @@ class Order:
 
     def cancelled(self) -> Order:
         """The same order, with each power that holds free parameters in lowest terms."""
-        return replace(self, powers=tuple(map(sympy.cancel, self.powers)))
+        return replace(self, powers=tuple(map(lowest_terms, self.powers)))
 
     def as_expr(self, variable: sympy.Expr = n) -> sympy.Expr:
         if self.extreme:

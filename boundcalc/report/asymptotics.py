@@ -31,10 +31,10 @@ from boundcalc.report.problem import problem_blocks
 from boundcalc.theorems.conditions import BASIS_PURSUIT, ConditionSet
 
 _STATUSES = {
-    "consistent": "are met, which proves it",
+    "consistent": "are met",
     "no-split": "are met by no split",
     "split-fails": "are not met by this split",
-    "undecided": "could not be decided",
+    "undecided": "are undecided",
 }
 _LIMITS: dict[str | None, Line] = {
     "0": Math("0", "0"),

@@ -109,7 +109,7 @@ def prediction(result: Asymptotics) -> Document:
         if outcome.kind != "benign":
             limits |= {"of which bias": outcome.bias, "of which variance": outcome.variance}
         pairs += [(name, constant(value)) for name, value in limits.items() if value is not None]
-        pairs.append(("order of the risk − σ²", rate(outcome.rate)))
+        pairs.append(("order of L(ŵ) − σ²", rate(outcome.rate)))
     if outcome.tuned_rate is not None and not is_tuned:
         pairs.append(("the same for the best ridge", rate(outcome.tuned_rate)))
     if outcome.tuned_penalty_order is not None:

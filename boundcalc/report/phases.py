@@ -64,11 +64,15 @@ def has_interpolators(diagram: PhaseDiagram) -> bool:
 # For a single range: the title of each column, and how to read it from a result.
 _OUTCOME_COLUMNS: Columns = {
     "outcome": outcome_label,
-    "predicted limit": lambda result: outcomes.constant(result.outcome.limit),
-    "order of the risk − σ²": lambda result: rate(result.outcome.rate),
-    "the same for the best ridge": lambda result: rate(result.outcome.tuned_rate),
-    "at a penalty of order": lambda result: rate(result.outcome.tuned_penalty_order),
+    "limit": lambda result: outcomes.constant(result.outcome.limit),
+    "rate": lambda result: rate(result.outcome.rate),
+    "best ridge": lambda result: rate(result.outcome.tuned_rate),
+    "its penalty": lambda result: rate(result.outcome.tuned_penalty_order),
 }
+_COLUMN_MEANINGS = (
+    "The limit of the risk is a prediction. So are its rate, which is the order of the risk − σ², "
+    "and for ℓ2 the rate of the best ridge, with the order of a penalty that attains it."
+)
 _VERDICT_COLUMNS: Columns = {
     "verdict": verdict_label,
     "split": lambda result: rate(result.split),
@@ -151,8 +155,9 @@ def document(diagram: PhaseDiagram) -> Document:
     ]
     return [
         *asymptotics.opening(diagram.problem, _headline(diagram), names),
-        Heading("Outcomes, with predicted limits and rates" if len(names) == 1 else "Outcomes"),
+        Heading("Outcomes"),
         *table(_OUTCOME_COLUMNS, outcome_label),
+        *([Paragraph(_COLUMN_MEANINGS)] if len(names) == 1 else []),
         *(verdicts if has_interpolators(diagram) else []),
         *_remarks(diagram),
         *stop_blocks(len(diagram.cells), diagram.size, diagram.stop_reason),

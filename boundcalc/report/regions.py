@@ -13,18 +13,17 @@ from boundcalc.asymptotic.region.solving import Partition
 from boundcalc.model.estimator import BEST
 from boundcalc.report import asymptotics, outcomes
 from boundcalc.report.document import (
-    Column,
     Document,
     Fields,
     Heading,
     Line,
     Math,
     Paragraph,
-    Table,
 )
 from boundcalc.report.formulas import RELATIONS, computed, fill, join
 
 _KINDS = ("benign", "tempered", "catastrophic", "unknown")
+_MOST_LINES = 24  # of one rate, in a document
 _ALWAYS, _NEVER = Math("always", r"\text{always}"), Math("never", r"\text{never}")
 
 
@@ -66,29 +65,31 @@ def _whole(region: Region) -> Math:
     return join(pieces, " or ", r" \text{ or } ")
 
 
-def _lines(heads: tuple[Line, ...], region: Region, assumed: Region) -> list[tuple[Line, ...]]:
+def _lines(name: Line, region: Region, assumed: Region, start: str = "") -> list[tuple[Line, Line]]:
     first, *others = _alternatives(region, assumed)
-    blanks: tuple[Line, ...] = ("",) * len(heads)
-    return [(*heads, first), *((*blanks, ("or ", other)) for other in others)]
+    opening = first if first == _ALWAYS else (start, first)
+    return [(name, opening), *(("", ("or ", other)) for other in others)]
 
 
 def _listed(regions: Mapping[str, Region], assumed: Region) -> Fields:
-    lines = (line for name, r in regions.items() for line in _lines((name,), r, assumed))
-    return Fields(tuple((name, where) for name, where in lines))
+    return Fields(tuple(line for pair in regions.items() for line in _lines(*pair, assumed)))
 
 
 def _occupied(regions: Mapping[str, Region]) -> dict[str, Region]:
     return {name: region for name, region in regions.items() if region.pieces}
 
 
-def _rate_table(partition: Partition, assumed: Region, *titles: str) -> Document:
-    rows = [
-        line
-        for rates, region in partition.rates.items()
-        for line in _lines(tuple(map(computed, rates)), region, assumed)
-    ]
-    columns = *map(Column, titles), Column("where", "prose")
-    return [Table(columns, tuple(rows))] if rows else []
+def _listed_rates(title: str, partition: Partition, assumed: Region) -> Document:
+    lines = []
+    for (rate, *penalties), region in partition.rates.items():
+        lines += _lines(computed(rate), region, assumed, "if ")
+        lines += [("", ("at a penalty of order ", computed(p))) for p in penalties if rate != 0]
+    if (unknown := partition.regions["unknown"]).pieces:
+        lines += _lines("unknown", unknown, assumed, "if ")
+    if len(lines) > _MOST_LINES:
+        hint = "has too many cases to list. Narrow them with --assume, or see --format json."
+        return [Paragraph(f"{title} {hint}")]
+    return [Heading(title), Fields(tuple(lines))] if lines else []
 
 
 def _groups(result: RegionalAsymptotics) -> dict[str, dict[str, Region]]:
@@ -109,7 +110,7 @@ def _headline(result: RegionalAsymptotics, assumed: Region) -> Paragraph:
     if len(kinds) == 1 and (kind := min(kinds)) != "unknown":
         return Paragraph(
             f"{kind.capitalize()}, predicted. As n → ∞, {risk} {outcomes.MEANINGS[kind]}, for "
-            f"every {names} that is allowed."
+            f"every allowed value of {names}."
         )
     if not result.outcomes:
         where = join(_alternatives(groups["proved"]["benign"], assumed), ", or ", r" \text{, or } ")
@@ -117,7 +118,7 @@ def _headline(result: RegionalAsymptotics, assumed: Region) -> Paragraph:
         if where == _NEVER:
             return Paragraph(f"Not decided. {start} for no value of {names}.")
         if where == _ALWAYS:
-            return Paragraph(f"Benign, proved. {start}, for every {names} that is allowed.")
+            return Paragraph(f"Benign, proved. {start}, for every allowed value of {names}.")
         return Paragraph(("Benign, proved, where ", where, f". There, a{start[1:]}."))
     return Paragraph(
         f"It depends on {names}. As n → ∞, {risk} tends to the noise level σ² where it is benign, "
@@ -134,14 +135,10 @@ def _prediction(result: RegionalAsymptotics, assumed: Region) -> Document:
         Heading("Predicted, which is no guarantee"),
         _listed(_occupied(kinds), assumed),
     ]
+    title = "The predicted order of L(ŵ) − σ²"
     if result.problem.penalty != BEST:
-        blocks += _rate_table(result.outcomes, assumed, "order of the risk − σ²")
-    return [
-        *blocks,
-        Heading("Predicted for the best ridge"),
-        *_rate_table(result.best_ridge, assumed, "order of the risk − σ²", "at a penalty of order"),
-        *([_listed(open_, assumed)] if (open_ := _occupied(result.best_ridge.regions)) else []),
-    ]
+        blocks += _listed_rates(title, result.outcomes, assumed)
+    return blocks + _listed_rates(f"{title} for the best ridge", result.best_ridge, assumed)
 
 
 def _proofs(result: RegionalAsymptotics, assumed: Region) -> Document:

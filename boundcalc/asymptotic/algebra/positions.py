@@ -8,7 +8,7 @@ import math
 
 import sympy
 
-from boundcalc.asymptotic.algebra.series import Floor, expand
+from boundcalc.asymptotic.algebra.series import Floor, cached_by_oracle, expand
 from boundcalc.expressions import constants
 from boundcalc.expressions.constants import Undecided
 from boundcalc.expressions.orders import INFINITE, ONE, Order, n
@@ -61,6 +61,7 @@ def _roundings(position: sympy.Expr) -> list[sympy.Expr]:
     return [c for c, rest in summands if isinstance(rest, Floor)]
 
 
+@cached_by_oracle
 def least(position: sympy.Expr) -> float:
     """A whole number, or ±inf, that the position is at least for all large n."""
     below = unrounded_bound(position, -1)

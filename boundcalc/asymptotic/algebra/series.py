@@ -9,13 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import lru_cache, reduce, wraps
 from operator import add, mul
+from typing import TypeVar
 
 import sympy
 
 from boundcalc.expressions.constants import ORACLE, NotReal, SignOracle, Undecided, is_zero, sign
 from boundcalc.expressions.orders import LINEAR, ONE, ZERO, Order, Summands, merge, n
+
+Value = TypeVar("Value")
 
 _MOST_SUMMANDS = 8
 _TAYLOR_DEGREE = ContextVar("degree", default=4)
@@ -155,20 +158,33 @@ def _truncated(summands: Summands, error: Order) -> Series:
 
 
 @contextmanager
-def signs_from(oracle: SignOracle | None, *, degree: int = 0) -> Iterator[None]:
+def signs_from(oracle: SignOracle | None, *, degree: int) -> Iterator[None]:
     """Expands with this oracle, and with Taylor series up to this degree. Degree 0 keeps only
     leading terms: it asks for far fewer signs, and gives up where they cancel."""
     tokens = ORACLE.set(oracle), _TAYLOR_DEGREE.set(degree)
-    expand.cache_clear()  # a cached expansion would hide the signs that it rests on
     try:
         yield
     finally:
         ORACLE.reset(tokens[0])
         _TAYLOR_DEGREE.reset(tokens[1])
-        expand.cache_clear()
 
 
-@lru_cache(maxsize=4096)
+def cached_by_oracle(function: Callable[[sympy.Expr], Value]) -> Callable[[sympy.Expr], Value]:
+    """A cache that no two oracles share, since a hit would hide the signs that it rests on."""
+
+    @lru_cache(maxsize=4096)
+    def cached(expression: sympy.Expr, *_: object) -> Value:
+        return function(expression)
+
+    @wraps(function)
+    def call(expression: sympy.Expr) -> Value:
+        oracle = ORACLE.get() if expression.free_symbols - {n} else None
+        return cached(expression, oracle, _TAYLOR_DEGREE.get())
+
+    return call
+
+
+@cached_by_oracle
 def expand(expression: sympy.Expr) -> Series:
     """The expansion of an expression in n, as n → ∞."""
     return expand_by_parts(expression, expand) if expression.has(n) else Series.of(ONE, expression)

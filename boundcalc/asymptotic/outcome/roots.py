@@ -25,7 +25,8 @@ def root(falling: Falling, kinks: Sequence[Order], low: Order = ZERO) -> Order:
     """`kinks` are where the function may change its form, and the root lies above `low`."""
     oracle = ORACLE.get()
     # The signs behind a guess are not recorded, as each would be a needless boundary of a region.
-    with signs_from(SignOracle({**(oracle.point if oracle else {}), _step: _TINY})):
+    point = {**(oracle.point if oracle else {}), _step: _TINY}
+    with signs_from(SignOracle(point), degree=0 if oracle else 4):
         guess = _guess(falling, kinks, low)
     if guess is None or falling(guess) != ONE:
         raise Undecided("the order of θ, the effective penalty in the prediction")

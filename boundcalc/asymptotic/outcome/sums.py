@@ -21,7 +21,7 @@ x = sympy.Symbol("x", real=True)
 positive_x = sympy.Symbol("x", positive=True)
 kappa = sympy.Symbol("kappa", positive=True)  # the limit of θ over its order
 
-# SignRecorder are read at one point. A coefficient is analytic in the unknowns, and unless it is zero
+# Signs are read at one point. A coefficient is analytic in the unknowns, and unless it is zero
 # everywhere it is not zero at these.
 SOME_KAPPA, _SOME_SHARE = sympy.Rational(10007, 7919), sympy.Rational(3571, 7907)
 
@@ -98,7 +98,7 @@ def _density(
 def _leading(value: sympy.Expr, inside: sympy.Expr) -> sympy.Expr:
     oracle = SignOracle({kappa: SOME_KAPPA, x: inside, positive_x: inside})
     try:
-        with signs_from(oracle):
+        with signs_from(oracle, degree=0):
             limit = expand(value).limit
     except Undecided:
         with signs_from(oracle, degree=4):

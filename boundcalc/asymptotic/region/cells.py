@@ -9,7 +9,7 @@ keep their order is again a matter of signs, in the earlier parameters, and so o
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cmp_to_key, lru_cache
@@ -19,7 +19,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import sympy
 
 from boundcalc.asymptotic.region.signs import OnBoundary, SignRecorder, Values
-from boundcalc.expressions.constants import Undecided, sign
+from boundcalc.expressions.constants import Undecided, lowest_terms, sign
 
 Answer = TypeVar("Answer")
 
@@ -37,9 +37,28 @@ class ParameterCell(NamedTuple):
     inside: object
 
 
-class _CachedAnswer(NamedTuple):
-    relations: dict[sympy.Expr, int]  # the signs that the answer rests on
-    answer: object
+@dataclass
+class _AnswerTree:
+    """Earlier answers, each at the end of the path of the signs that it rests on."""
+
+    branches: dict[sympy.Expr, dict[int, _AnswerTree]] = field(default_factory=dict)
+    answers: list[object] = field(default_factory=list)
+
+    def add(self, signs: Mapping[sympy.Expr, int], answer: object) -> None:
+        node = self
+        for expression, noted in signs.items():
+            node = node.branches.setdefault(expression, {}).setdefault(noted, _AnswerTree())
+        node.answers.append(answer)
+
+    def matches(
+        self, sign_of: Callable[[sympy.Expr], int], path: tuple[sympy.Expr, ...] = ()
+    ) -> Iterator[tuple[object, tuple[sympy.Expr, ...]]]:
+        """The answers whose signs all hold, each with the expressions on its path."""
+        yield from ((answer, path) for answer in self.answers)
+        for expression, by_sign in self.branches.items():
+            with suppress(Undecided):
+                if branch := by_sign.get(sign_of(expression)):
+                    yield from branch.matches(sign_of, (*path, expression))
 
 
 @dataclass
@@ -51,7 +70,7 @@ class Decomposition(Generic[Answer]):
     give_up: Callable[[Undecided], Answer]
     deadline: float
     parts_given_up: int = 0
-    known: list[_CachedAnswer] = field(default_factory=list)
+    known: _AnswerTree = field(default_factory=_AnswerTree)
 
     def cells(self, parameters: Sequence[sympy.Symbol]) -> object:
         self.parts_given_up = 0
@@ -116,18 +135,17 @@ class Decomposition(Generic[Answer]):
     def _answer(self, signs: SignRecorder, fixed: Values) -> object:
         place = {**signs.point, **{x: _at(value, signs.point) for x, value in fixed.items()}}
         sign_here = lru_cache(None)(lambda relation: sign(relation.xreplace(place)))
-        for known in reversed(self.known):
+        for answer, relations in self.known.matches(sign_here):
             with suppress(Undecided):
-                if all(sign_here(relation) == noted for relation, noted in known.relations.items()):
-                    # These hold at the sample, and are asked again so as to hold around it.
-                    for relation in known.relations:
-                        signs(relation.xreplace(fixed))
-                    return known.answer
+                # These hold at the sample, and are asked again so as to hold around it.
+                for relation in relations:
+                    signs(relation.xreplace(fixed))
+                return answer
         own = SignRecorder(signs.point)
         for value in fixed.values():
             own(sympy.denom(value))
         answer = self.ask(fixed, own)
-        self.known.append(_CachedAnswer(own.asked | {x - v: 0 for x, v in fixed.items()}, answer))
+        self.known.add({x - value: 0 for x, value in fixed.items()} | own.asked, answer)
         signs.asked.update(own.asked)
         return answer
 
@@ -189,7 +207,7 @@ def _solved(polynomial: sympy.Expr, x: sympy.Symbol) -> tuple[sympy.Expr, list[s
     """The leading coefficient in x, and the real roots."""
     in_x = sympy.Poly(polynomial, x)
     if in_x.degree() == 1:
-        return in_x.LC(), [sympy.cancel(-in_x.TC() / in_x.LC())]
+        return in_x.LC(), [lowest_terms(-in_x.TC() / in_x.LC())]
     if not all(c.is_Rational for c in in_x.coeffs()):
         raise Undecided(f"the curved boundary {polynomial} = 0")
     return in_x.LC(), in_x.real_roots()

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from boundcalc.asymptotic.region.cells import ParameterCell, between
+from boundcalc.asymptotic.region.cells import between
 from boundcalc.asymptotic.region.signs import Values
+from boundcalc.expressions.constants import lowest_terms
 from boundcalc.expressions.orders import n
 
 
@@ -31,8 +32,6 @@ class ParameterRange(NamedTuple):
 
 
 Cylinder = tuple[ParameterRange, ...]  # one for each parameter
-# Ranges, with the set of the later parameters on each. After the last parameter there is None.
-_Layers = list[tuple[ParameterRange, "_Layers"]] | None
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def region_where(
     """`holds` gets a cell's answer, and the parameters that are fixed on that cell."""
     pieces = (
         tuple(s._replace(low=plain(s.low), high=plain(s.high)) for s in piece)
-        for piece in _pieces(_merged(holds, cells, parameters, {}))
+        for piece in _cylinders(holds, cells, parameters, {})
     )
     return Region(tuple(map(plain, parameters)), tuple(pieces))
 
@@ -81,44 +80,42 @@ def plain(expression: sympy.Expr) -> sympy.Expr:
     return expression.xreplace({x: sympy.Symbol(x.name) for x in expression.free_symbols - {n}})
 
 
-def _merged(
+def _cylinders(
     holds: Callable[[Any, Values], bool],
     inside: object,
     parameters: Sequence[sympy.Symbol],
     fixed: Values,
-) -> _Layers:
+) -> list[Cylinder]:
+    """Goes along the first parameter, and extends each cylinder for as long as it can."""
     if not isinstance(inside, list):
-        return None if holds(inside, fixed) else []
-    x, cells = parameters[0], list[ParameterCell](inside)
-    merged: list[tuple[ParameterRange, _Layers]] = []
-    for low, high, deeper in cells:
-        layers = _merged(holds, deeper, parameters[1:], {**fixed, x: low} if low == high else fixed)
+        return [()] if holds(inside, fixed) else []
+    x, pieces, reaching = parameters[0], list[Cylinder](), list[int]()
+    for low, high, deeper in inside:
         span = ParameterRange(low, high, low == high, low == high)
-        if merged:
-            last, before = merged[-1]
-            if span.is_point:
-                joins = _same(before, layers, {x: low})
+        values = {**fixed, x: low} if span.is_point else fixed
+        previous, reaching = reaching, []
+        for rest in _cylinders(holds, deeper, parameters[1:], values):
+            for place in previous:
+                if longer := _joined(pieces[place], (span, *rest), x):
+                    pieces[place] = longer
+                    break
             else:
-                joins = _same(layers, before, {x: low} if last.is_point else {})
-            if joins:
-                merged.pop()
-                layers = before if span.is_point else layers
-                span = span._replace(low=last.low, has_low=last.has_low)
-        merged.append((span, layers))
-    return [(span, layers) for span, layers in merged if layers != []]
+                place = len(pieces)
+                pieces.append((span, *rest))
+            reaching.append(place)
+    return pieces
 
 
-def _same(general: _Layers, special: _Layers, values: Values) -> bool:
-    """Whether the one becomes the other, with the values put in."""
-    if general is None or special is None:
-        return general is special
-    return len(general) == len(special) and all(
-        a[2:] == b[2:]
-        and _becomes(a.low, b.low, values)
-        and _becomes(a.high, b.high, values)
-        and _same(inner, other, values)
-        for (a, inner), (b, other) in zip(general, special, strict=True)
-    )
+def _joined(left: Cylinder, right: Cylinder, x: sympy.Symbol) -> Cylinder | None:
+    """The union of two cylinders that meet along x, if the same inequalities describe both."""
+    general, special = (left, right) if right[0].is_point else (right, left)
+    values = {x: special[0].low} if special[0].is_point else {}
+    for a, b in zip(general[1:], special[1:], strict=True):
+        if a[2:] != b[2:] or not (
+            _becomes(a.low, b.low, values) and _becomes(a.high, b.high, values)
+        ):
+            return None
+    return right[0]._replace(low=left[0].low, has_low=left[0].has_low), *general[1:]
 
 
 def _becomes(general: sympy.Expr, special: sympy.Expr, values: Values) -> bool:
@@ -129,16 +126,8 @@ def _becomes(general: sympy.Expr, special: sympy.Expr, values: Values) -> bool:
         return False
     top, bottom = (part.xreplace(values) for part in general.as_numer_denom())
     is_moved = bottom != general.as_numer_denom()[1]
-    factor = sympy.cancel(bottom / sympy.denom(special)) if is_moved else sympy.S.One
-    return bool(factor.is_number and factor != 0 and sympy.cancel(top / bottom - special) == 0)
-
-
-def _pieces(layers: _Layers) -> Iterator[Cylinder]:
-    if layers is None:
-        yield ()
-        return
-    for span, inner in layers:
-        yield from ((span, *rest) for rest in _pieces(inner))
+    factor = lowest_terms(bottom / sympy.denom(special)) if is_moved else sympy.S.One
+    return bool(factor.is_number and factor != 0 and lowest_terms(top / bottom - special) == 0)
 
 
 def _relations(parameters: Sequence[sympy.Symbol], piece: Cylinder) -> Iterator[sympy.Rel]:

@@ -1,4 +1,4 @@
-"""SignRecorder of constants that hold free parameters: read at one point, and recorded."""
+"""Signs of constants that hold free parameters: read at one point, and recorded."""
 
 import math
 from collections.abc import Mapping
@@ -58,7 +58,16 @@ def _factors(constant: sympy.Expr) -> tuple[int, list[tuple[sympy.Expr, int]]] |
         return None
     outside, polynomials = 1, []
     for side in constant.as_numer_denom():
-        number, factors = sympy.factor_list(sympy.expand(side))
+        number, factors = _factor_list(sympy.expand(side))
         outside *= sign(number * sympy.Mul(*(f**k for f, k in factors if not f.free_symbols)))
         polynomials += [(f, int(power)) for f, power in factors if f.free_symbols]
     return outside, polynomials if outside else []
+
+
+def _factor_list(polynomial: sympy.Expr) -> tuple[sympy.Expr, list[tuple[sympy.Expr, int]]]:
+    """Most boundaries are linear, and sympy takes long to find that they have no factors."""
+    if not all(term.is_Symbol or term == 1 for term in polynomial.as_coefficients_dict()):
+        return sympy.factor_list(polynomial)
+    content, primitive = polynomial.primitive()
+    side = -1 if primitive.could_extract_minus_sign() else 1
+    return side * content, [(side * primitive, 1)]

@@ -1,8 +1,8 @@
 """From a family with free exponents to the sets where each verdict, outcome and rate holds."""
 
 import time
-from contextlib import suppress
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import permutations
@@ -21,7 +21,7 @@ from boundcalc.asymptotic.statement import Family, FamilyTrees, read
 from boundcalc.errors import InputError
 from boundcalc.expressions import tree
 from boundcalc.expressions.assumptions import Assumption
-from boundcalc.expressions.constants import Undecided, sign
+from boundcalc.expressions.constants import Undecided, lowest_terms, sign
 from boundcalc.expressions.parser import quoted
 
 Question: TypeAlias = Literal["verdict", "outcome", "best ridge", "assumptions"]
@@ -84,7 +84,7 @@ def find_partition(
     def ask(fixed: Values, signs: SignRecorder) -> _CellAnswer:
         convert = _converter({x.name: fixed.get(x, x) for x in symbols})
         try:
-            with signs_from(signs):
+            with signs_from(signs, degree=0):
                 if not all(_holds(assumption, convert) for assumption in assumptions):
                     return _CellAnswer()
                 if question == "assumptions":
@@ -177,7 +177,7 @@ def _in_lowest_terms(rates: Rates, values: tuple[tuple[sympy.Symbol, sympy.Expr]
     """The rates with these values put in, written so that equal ones look the same."""
 
     def reduced(power: sympy.Expr) -> sympy.Expr:
-        exponent = power.exp if power.has(sympy.zoo, sympy.nan) else sympy.cancel(power.exp)
+        exponent = power.exp if power.has(sympy.zoo, sympy.nan) else lowest_terms(power.exp)
         return power.base ** (exponent if exponent.is_polynomial() else sympy.factor(exponent))
 
     return tuple(
