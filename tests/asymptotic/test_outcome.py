@@ -76,6 +76,20 @@ def test_without_noise_the_rank_terms_are_dropped_only_if_they_fail(judge):
     assert judge("n^2: 1", sigma=0).verdict == "no-split"
 
 
+@pytest.mark.parametrize(
+    ("keywords", "proved_by"),
+    [
+        ({}, "theorem-5"),
+        ({"noise": "student:5"}, "noise-rescaling"),
+        ({"noise": "student:5", "sigma": 0}, "theorem-5"),
+    ],
+)
+def test_the_papers_theorem_is_cited_only_for_its_own_noise(judge, keywords, proved_by):
+    result = judge("5: 1; n^2: 1/n^2", outcome=True, **keywords)
+    assert (result.outcome.proved, result.outcome.proved_by) == ("benign", proved_by)
+    assert ("theorem-5" in result.render()) == (proved_by == "theorem-5")
+
+
 def random_family(seed):
     rng = random.Random(seed)
 
@@ -144,8 +158,11 @@ def test_an_unknown_outcome_is_illustrated_and_stays_unknown(worker):
 def test_every_format_keeps_the_prediction_apart_from_the_proof(judge):
     found = judge("4*n: 1", outcome=True)
     for form in ("table", "markdown", "html", "latex"):
-        proved, _, predicted = found.render(form).partition("predicted, which is no guarantee")
-        assert "not benign" in proved and "tempered" not in proved and "tempered" in predicted
+        text = " ".join(found.render(form).split())
+        opening, _, rest = text.partition("Predicted, which is no guarantee")
+        predicted, _, proved = rest.partition("Proved not benign")
+        assert "Tempered, predicted." in opening and "25/12" in predicted
+        assert "variance-floor" in proved and "25/12" not in proved
     row = next(csv.DictReader(io.StringIO(found.render("csv"))))
     assert (row["predicted_kind"], row["predicted_exact_limit"], row["proved"]) == (
         "tempered",

@@ -1,6 +1,8 @@
 """Partition, against derivations on paper (model-labelled) and the verdicts of single families."""
 
 import random
+import re
+from fractions import Fraction
 from itertools import product
 
 import pytest
@@ -156,6 +158,40 @@ def test_a_region_in_every_format(power_law, pdflatex):
     _, verdicts = power_law.plot().axes
     blue = next(fill for fill in verdicts.collections if fill.get_label() == "conditions met")
     assert [blue.get_paths()[0].contains_point((0.5, p)) for p in (0.9, 1.9, 2.1)] == [0, 1, 0]
+
+
+def family_with_curved_boundaries(seed):
+    rng = random.Random(seed)
+    count = rng.choice(["a*p", "p/a", "p - a*p", "a/(1 + p)", "a*(p - 2)"])
+    value = rng.choice(["1/n", "n^-a", "i^-p", "n^(a*p - 3)"])
+    return {"spectrum": f"n^({count}): {value}", "norm": rng.choice(["l1", "l2", "linf"])}
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        {"spectrum": "n^r: n^(3/2-q-r); n^(3/2): 1"},
+        {"spectrum": "n^(a*p): 1/n"},
+        *map(family_with_curved_boundaries, range(4)),
+    ],
+    ids=str,
+)
+def test_each_printed_region_is_its_set(solve, family):
+    result = solve(**family)
+    for form in ("table", "markdown", "html", "latex", "csv", "json"):
+        assert "benign" in result.render(form)
+    assert result.plot().axes
+    for name, printed in result.to_dict()["region"]["verdicts"].items():
+        for values in product([Fraction(k, 2) for k in (-3, -1, 1, 3, 5)], repeat=2):
+            point = dict(zip(result.parameters, values, strict=True))
+            assert is_true(printed["text"], point) == bool(result.regions[name].xreplace(point))
+
+
+def is_true(text, point):
+    """Python's own reading of a printed region."""
+    source = text.replace(" = ", " == ").replace("≤", "<=").replace("≥", ">=").replace("^", "**")
+    names = {x.name: value for x, value in point.items()} | {"always": True, "never": False}
+    return eval(re.sub(r"\d+", r"Fraction(\g<0>)", source), names | {"Fraction": Fraction})
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,16 @@ def test_a_phase_diagram(cli):
     assert "1/4 − + − − − 1/2 − + + + − + consistent" in run.words
 
 
+def test_a_point_that_breaks_an_assumption_is_not_judged(cli):
+    run = cli("asymptotics", "kernel", "--assume", "r < 1", "--vary", "r=1/2,2", "--penalty", "1/n")
+    assert "1/2 benign, predicted 1/4 1/sqrt(n) n^(-2/3) n^(-2/3) 2 not judged" in run.words
+    assert "At r = 2: Not judged: the parameters break the assumption 'r < 1'" in run.words
+
+
 def test_no_split_is_an_answer(cli):
     run = cli("asymptotics", "not-benign")
     assert run.status == 0
+    assert run.words.startswith("Tempered, predicted.")
     assert "the rank term does not tend to 0" in run.words
 
 

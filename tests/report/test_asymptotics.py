@@ -54,7 +54,8 @@ def test_every_result_fits_80_columns_and_has_every_format(results):
     for result in results.values():
         assert max(map(len, result.render().splitlines())) <= 80
         verdict = next(csv.DictReader(io.StringIO(result.render("csv"))))["verdict"]
-        assert all(verdict in result.render(form) for form in ("json", "markdown", "html"))
+        assert verdict in result.render("json")
+        assert all("sufficient conditions" in result.render(form) for form in ("markdown", "html"))
 
 
 def test_json_of_a_failure(results):

@@ -227,7 +227,7 @@ def _conditions(
     theorem: Theorem, substitution: Substitution, hypotheses: Hypotheses
 ) -> Iterator[StatedHypothesis]:
     """The theorem's own, but for those that the family always meets."""
-    for relation in (*theorem.hypotheses, quantities.INTERPOLABLE):
+    for relation in (*theorem.hypotheses, *(theorem.standing or [quantities.INTERPOLABLE])):
         sides, strict = (relation.lts, relation.gts), "=" not in relation.rel_op
         smaller, larger = map(substitution.explicit, sides)
         if relation.has(*theorem.parts) or not hypotheses.proves_at_most(

@@ -127,7 +127,9 @@ def derive_family(worker: Worker, problem: Problem, theorem: str, *, timeout: Ty
     )
     origin: SplitOrigin = "given"
     search = TimeLimit(worker, seconds / 2)
-    if not problem.split:
+    if record.best_split is not None:
+        request = replace(request, split=sympy.Integer(record.best_split))
+    elif not problem.split:
         request = replace(request, split=_witness(search, problem, free))
         origin = "blocks" if request.split is None else "witness"
     try:

@@ -5,7 +5,7 @@ and that quantity keeps its name. So does a quantity that is not listed.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy
 
@@ -16,7 +16,7 @@ from boundcalc.asymptotic.closed_forms.functions import BigO, ChiMean, Unknown
 from boundcalc.asymptotic.closed_forms.hypotheses import Hypotheses
 from boundcalc.errors import InputError
 from boundcalc.expressions.orders import HALF, i, n
-from boundcalc.theorems import paper, quantities as named
+from boundcalc.theorems import isotropic, paper, quantities as named
 from boundcalc.theorems.quantities import R_B, R, r, rad, trace, width
 
 
@@ -140,12 +140,33 @@ def _epsilon_1(family: SplitFamily) -> sympy.Expr:
     return Unknown(family.unknown, family.delta)
 
 
+def _support(family: SplitFamily) -> sympy.Expr:
+    return sympy.Add(*(block.count for block in family.signal)) if family.signal else sympy.S.One
+
+
+def _off_support(family: SplitFamily) -> sympy.Expr:
+    """For the results on isotropic features, whose split is always 0."""
+    if family.p != 1 or not family.is_flat or _rank(family) is sympy.oo:
+        raise InputError("this result needs the ℓ1 norm, and finitely many equal variances")
+    return _rank(family) - _support(family)
+
+
+def _width_off_support(family: SplitFamily) -> sympy.Expr:
+    others = replace(family.tail[0], first=sympy.S.One, last=_off_support(family))
+    return _mean_maximum(replace(family, tail=[others]))
+
+
 FORMS: dict[sympy.Symbol, Callable[[SplitFamily], sympy.Expr | int]] = {
     named.delta: lambda family: family.delta,
     named.sigma: lambda family: family.sigma,
     named.B: lambda family: Unknown(0) if family.ball is None else family.ball,
     named.C1: lambda _: defaults.C1,
     named.C2: lambda _: defaults.C2,
+    isotropic.C3: lambda _: defaults.C3,
+    isotropic.support: _support,
+    isotropic.off_support: _off_support,
+    isotropic.width_off_support: _width_off_support,
+    isotropic.signal_deviation: _signal_in_tail,
     named.k: lambda family: family.k,
     named.rank: _rank,
     named.signal: _signal_norm,

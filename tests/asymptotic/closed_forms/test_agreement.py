@@ -71,6 +71,14 @@ def test_a_closed_form_agrees_with_eval(derive, seed):
     assert (statuses[0], statuses[-1]) == ("not-met", "holds")
 
 
+@pytest.mark.parametrize("result", ["theorem-16", "theorem-17"])
+def test_the_isotropic_results_agree_with_eval(derive, result):
+    family = {"norm": "l1", "spectrum": "exp(n^2): 3", "signal": "2: 0; 5: 1/i"}
+    closed_form, row = derive(result, **family), evaluated(family, {}, result, 10**7)
+    assert float(closed_form.bound.subs(row.substitutions)) == pytest.approx(row.bound)
+    assert all(condition.explicit.eventually for condition in closed_form.conditions)
+
+
 @pytest.mark.parametrize(
     ("result", "family"),
     [
