@@ -19,7 +19,7 @@ _SAMPLES = np.array(list(product((-1.0, 0.0, 1.0), repeat=2)))  # in half-widths
 _CENTRE = 4
 _SLOPES = _SAMPLES.T * (abs(_SAMPLES).sum(axis=1) == 1) / 2  # central differences
 _SLACK = 0.15  # how far the integral from above may exceed the midpoint rule
-_MOST_WORK = 1_500_000  # cells times nodes, with a few nodes counted as 30
+_MOST_WORK, _MOST_CELLS = 20_000_000, 10_000
 UNSETTLED = "the integral over the exact law did not settle"
 
 
@@ -80,13 +80,11 @@ class Scan:
         self, density: Density, cells: Cells, excess: float, side: int, log_target: float = 0.0
     ) -> None:
         self.density, self.side, self.log_target = density, side, log_target
-        self._work = 0
         self.cells, self._logs, self._excess_slopes = self._sampled(cells, excess)
 
     def _sampled(self, cells: Cells, excess: float) -> tuple[Cells, Floats, Floats]:
         density, lows, highs = self.density, cells.lows, cells.highs
-        self._work += lows.shape[1] * max(len(density.nodes.points.rules), 30)
-        if self._work > _MOST_WORK or not (lows < highs).all():
+        if density.work > _MOST_WORK or lows.shape[1] > _MOST_CELLS or not (lows < highs).all():
             raise ComputationError(UNSETTLED)
         centres, halves = (lows + highs) / 2, (highs - lows) / 2
         places = centres[:, None] + halves[:, None] * _SAMPLES.T[:, :, None]
@@ -98,7 +96,8 @@ class Scan:
             cells.tilts,
             excess=excess,
             side=self.side,
-            negligible=2 * self.log_target - 100,
+            # The other factors of J grow no faster than powers of γ and of the scale.
+            negligible=2 * self.log_target - 100 - 2 * abs(places).max(axis=1).sum(axis=0),
         )
         density.refine(centres, tilts, excess)
         logs, slopes = (

@@ -43,6 +43,7 @@ class Density:
     noise: float
     log_penalty: float
     uncertainty: Uncertainty
+    work: int = 0  # how many coordinates have been tilted, to limit a search's time
 
     def largest_tau(self, log_scale: Floats, kappa: Floats) -> Floats:
         return self.family.largest_tau_1(self.nodes.points, log_scale, kappa) - 1 / (self.n + 1)
@@ -59,6 +60,7 @@ class Density:
 
     def _in_chunks(self, compute: Callable[[Floats, Floats], Floats], *arrays: Floats) -> Floats:
         places, tilts = arrays
+        self.work += max(places.shape[1] * len(self.nodes.points.rules), _CHUNK)
         size = max(_CHUNK // len(self.nodes.points.rules), 4)
         chunks = [slice(start, start + size) for start in range(0, places.shape[1], size)]
         return np.concatenate([compute(places[:, at], tilts[:, at]) for at in chunks], axis=-1)
@@ -124,7 +126,8 @@ class Density:
         # The factor p turns dθ/θ into a step of the log scale.
         constant = math.log(2 * (self.n + 1) * self.family.p) - 1
         factors = np.log((forced + 1e-300) * special.i0e(variance)) + constant
-        return exponent + factors + tilted.log_largest_density(c, total, drift)
+        log_c = np.log(self.noise) - 2 * places[0]
+        return exponent + factors + tilted.log_largest_density(log_c, total, drift)
 
     def log_bound(self, places: Floats, tilts: Floats) -> Floats:
         """log J at an excess of 0, with every sum at the upper end of its error."""

@@ -59,7 +59,8 @@ class Mixture:
         self.box = proved_box(fixed_point, floor, ceiling, log_level)
         self.centre = np.clip([fixed_point.log_level, fixed_point.log_scale], *self.box.T)
         # The smallest variances were merged, which is exact only far above them.
-        if self.box[0, 0] < -100 or self.box[1, 0] < self.units.log_dust + 60:
+        is_too_low = self.box[0, 0] < -100 or self.box[1, 0] < self.units.log_dust + 60
+        if is_too_low or self.box.max() > 1000:
             raise ComputationError(_BEYOND_FLOATS)
         self.nodes = nodes or Nodes.of(floor, self.units, self.box[1, 0])
         points = self.nodes.points
@@ -81,6 +82,8 @@ class Mixture:
 
     def near_prediction(self, density: Density) -> NormalApproximation:
         """From the linearised equations, and the covariance of their residuals."""
+        typical_tilts = -np.eye(3) / math.sqrt(density.n)
+        density.refine(np.tile(self.centre[:, None], 3), typical_tilts, 0)
         log_count = max(float(self.nodes.points.log_counts.max()), 1)
         steps = 0.5 / 4.0 ** np.arange(math.log(density.n**0.5 * log_count, 4) + 3)
         places = self.centre[:, None] + np.hstack([np.zeros((2, 1)), np.kron(np.eye(2), steps)])
@@ -88,6 +91,9 @@ class Mixture:
         rows, squared_gamma = density.exponent(places, untilted, 0), math.exp(2 * self.centre[0])
         excess = squared_gamma * rows[1, 0]
         rows[1] -= excess * np.exp(-2 * places[0])
+        # ρ is about one over the deviation of the count, and K holds −ρn.
+        if density.n > 1e12 * math.sqrt(1 + rows[9, 0]):
+            raise ComputationError("n is too large for the exact law's sums in floats")
         # The limits on the tilts act like further variance.
         largest_tau = density.largest_tau(self.centre[1:], np.zeros(1))[0]
         covariance = rows[_HESSIAN, 0] * (1 + 1e-9 * np.eye(3)) + np.diag(

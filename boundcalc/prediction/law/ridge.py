@@ -92,14 +92,14 @@ class TiltedRidge(Tilted):
         noise = self._counts * self._lost * self._lost * self._variance
         return self._chance * (noise + self._bias * self._means[0] ** 2)
 
-    def log_largest_density(self, noise: Floats, total: Total, drift: Drift) -> Floats:
+    def log_largest_density(self, log_noise: Floats, total: Total, drift: Drift) -> Floats:
         """⟨x, y⟩ is a quadratic form in H, and so has a bounded density even without noise."""
         weights = self._kept * self._lost * self._variance
         largest, order = weights.max(axis=0), np.argsort(-weights, axis=0)
         counts = (self._counts[:, 0] * (self._points.rules >= 0))[order]
         fourth = np.argmax(np.cumsum(counts, axis=0) > 3.5, axis=0)
-        columns = np.arange(len(noise))
-        least = super().log_largest_density(noise, total, drift)
+        noise, columns = np.exp(log_noise), np.arange(len(log_noise))
+        least = super().log_largest_density(log_noise, total, drift)
         # Any unit is valid. The first suits many similar weights, and the second a few large ones.
         for unit in (1.5 * largest, weights[order[fourth, columns], columns] / 2):
             # tanh stands for min(·, 1), as quadrature needs a smooth summand.

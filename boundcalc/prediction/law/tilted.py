@@ -71,6 +71,6 @@ class Tilted(ABC):
     def active_squares(self) -> Floats:
         """χ, the mean of bx² under the tilt."""
 
-    def log_largest_density(self, noise: Floats, total: Total, drift: Drift) -> Floats:
-        """log D, a bound on the density of ⟨x, y⟩ plus a normal whose variance is `noise`."""
-        return -np.log(2 * np.pi * noise) / 2
+    def log_largest_density(self, log_noise: Floats, total: Total, drift: Drift) -> Floats:
+        """log D, a bound on the density of ⟨x, y⟩ plus a normal of variance c, given log c."""
+        return -(np.log(2 * np.pi) + log_noise) / 2

@@ -72,7 +72,7 @@ def best_tilts(
     *,
     excess: float,
     side: int,
-    negligible: float,
+    negligible: Floats,
 ) -> Floats:
     """For each cell, tilts that make J small at all its places.
 
@@ -104,7 +104,7 @@ def best_tilts(
         is_bold = np.asarray(~now.any(axis=0) & (steps == 0))
         derivatives = _derivatives(rows, weights, np.where(is_bold, np.inf, softness))
         step, fall = _newton_step(*derivatives, now, least, most)
-        goes_on = (lengths * fall > tolerance) & (exponents > negligible)
+        goes_on = (lengths * fall > tolerance) & (exponents > negligible[live])
         if not goes_on.any():
             break
         trial = (now + lengths * step)[:, goes_on]
