@@ -21,12 +21,14 @@ from .geometry.base import (
 )
 from .geometry.norms.custom import CustomNorm as CustomNorm, CustomSet as CustomSet
 from .geometry.norms.registry import register_norm as register_norm
+from .held_out.measurement import HeldOut as HeldOut
 from .inputs.problems import problem as problem
 from .inputs.recipes import (
     Recipe as Recipe,
     list_recipes as list_recipes,
     load_recipe as load_recipe,
 )
+from .model.estimator import Estimator as Estimator
 from .model.problem import Problem as Problem
 from .numerics.measured import Measured as Measured
 from .report.plots import plot as plot

@@ -1,6 +1,7 @@
 """What docs/architecture.md promises of the package as a whole."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -11,8 +12,6 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "boundcalc"
 LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs" / "architecture.md").read_text(), re.M)
-# A result prints itself, a recipe's name stands for its problem, and the command line starts.
-DOORS = {"display.py", "calls.py", "__main__.py"}
 
 
 def imported(path):
@@ -35,9 +34,21 @@ def test_imports_point_only_upwards(layer):
         (path.name, name)
         for path in paths
         for name in imported(path)
-        if ".".join(name.split(".")[:2]) in below and (layer or path.name not in DOORS)
+        if ".".join(name.split(".")[:2]) in below and path.name != "__main__.py"
     ]
     assert wrong == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        module: {known for name in imported(path) for known in (name, name.rpartition(".")[0])}
+        for module, path in modules.items()
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) > set(modules)
 
 
 def test_one_module_wraps_interval_arithmetic():

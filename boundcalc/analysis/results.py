@@ -148,9 +148,6 @@ class Result(ResultSummary):
         return {symbol: sympy.Float(mp.mpf(value), 30) for symbol, value in self.values.items()}
 
 
-Outcome = ResultSummary
-
-
 def best_of(results: Iterable[Result]) -> Result | None:
     """The tightest bound. Forecasts choose it, since the luckiest draw would be no guarantee."""
     forecasts = [(r.theorem.side * r.forecast, r) for r in results if r.forecast is not None]

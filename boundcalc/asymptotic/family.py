@@ -232,9 +232,8 @@ def _with_regions(time_limit: TimeLimit, problem: Problem, names: tuple[str, ...
     assumed = solve("assumptions")
     if not any(region.pieces for region in assumed.regions.values()):
         listed = " and ".join(quoted(assumption.text) for assumption in assumptions)
-        raise InputError(
-            f"the assumptions contradict each other: no value of {' and '.join(names)} meets {listed}"
-        )
+        free = " and ".join(names)
+        raise InputError(f"the assumptions contradict each other: no {free} can meet {listed}")
     verdicts, outcomes, best_ridge = solve("verdict"), None, None
     outcome = Outcome(reason=f"It depends on {' and '.join(names)}: see the region.")
     if body_of(problem).is_euclidean:

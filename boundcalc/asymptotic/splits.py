@@ -7,8 +7,7 @@ from operator import mul
 import sympy
 
 from boundcalc.asymptotic.algebra.positions import size
-from boundcalc.asymptotic.sequences.quantities import BallOrders, TailOrders, lp_norm
-from boundcalc.asymptotic.sequences.runs import MonotoneRun
+from boundcalc.asymptotic.sequences.quantities import TailOrders
 from boundcalc.asymptotic.sequences.tails import tail
 from boundcalc.asymptotic.statement import Family
 from boundcalc.asymptotic.verdict import Limit, Tendency

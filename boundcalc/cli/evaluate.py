@@ -24,8 +24,10 @@ def evaluate(
     """What does each result give here, and if it does not apply, why not?"""
     from boundcalc.analysis import evaluation
 
-    with progress_bar():
-        result = evaluation.evaluate(stated.problem(), hints=True, **bounds.keywords)
+    with progress_bar() as progress:
+        problem = stated.problem()
+        result = evaluation.evaluate(problem, hints=True, progress=progress, **bounds.keywords)
+        _ = result.held_out  # It is measured when first read, and the bar should show that.
     output.emit(result, explain=explain)
     if bounds.failed(result.rows):
         raise typer.Exit(1)

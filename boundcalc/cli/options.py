@@ -19,7 +19,7 @@ from boundcalc.errors import InputError
 from boundcalc.report.files import check_distinct, check_writable, write_whole
 
 if TYPE_CHECKING:
-    from boundcalc.analysis.results import Outcome
+    from boundcalc.analysis.results import ResultSummary
 
 
 def option(
@@ -73,7 +73,7 @@ class BoundOptions:
     def keywords(self) -> dict[str, Any]:
         return given(**vars(self))
 
-    def failed(self, rows: Iterable["Outcome"]) -> bool:
+    def failed(self, rows: Iterable["ResultSummary"]) -> bool:
         """Whether a row failed. Exceeding the default budget counts only if rows were chosen."""
         asked = bool(self.theorems or self.budget)
         return any(row.status == "failed" and (asked or not row.over_budget) for row in rows)

@@ -9,6 +9,6 @@ def predict(stated: ProblemOptions, output: Output) -> None:
     """What will the risk be? A prediction, and no guarantee."""
     from boundcalc.analysis import prediction
 
-    with progress_bar():
-        predicted = prediction.predict(stated.problem())
+    with progress_bar() as progress:
+        predicted = prediction.predict(stated.problem(), progress=progress)
     output.emit(predicted)

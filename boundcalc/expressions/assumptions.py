@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from boundcalc.expressions import tree
 from typing import NamedTuple
 
 from boundcalc.errors import InputError
+from boundcalc.expressions import tree
 from boundcalc.expressions.parser import MAX_LENGTH, RESERVED, parse_expression, quoted
 from boundcalc.expressions.tree import Node
 

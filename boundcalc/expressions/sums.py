@@ -158,7 +158,7 @@ def cut_panel(node: Node, panel: Panel) -> list[Panel]:
 
 
 @dataclass(frozen=True)
-class Partition:
+class PanelledRange:
     """Panels for a range. If they stop before its end, `envelope` bounds the rest."""
 
     panels: list[Panel]
@@ -258,7 +258,7 @@ def _early_ends(
 
 
 @lru_cache(maxsize=256)
-def partition(node: Node, first: Count, last: Count, *summands: Summand) -> Partition:
+def partition(node: Node, first: Count, last: Count, *summands: Summand) -> PanelledRange:
     """Panels on which every summand's sum over i = first … last is accurate, or Diverges."""
 
     def accurate(panels: list[Panel]) -> list[Panel]:
@@ -266,14 +266,14 @@ def partition(node: Node, first: Count, last: Count, *summands: Summand) -> Part
 
     for envelope in _early_ends(node, first, last, summands):
         if all(_is_negligible(node, first, envelope, summand) for summand in summands):
-            return Partition(accurate(_first_panels(node, first, envelope.start)), envelope)
+            return PanelledRange(accurate(_first_panels(node, first, envelope.start)), envelope)
     if high_precision.isfinite(last):
-        return Partition(accurate(_first_panels(node, first, last)))
+        return PanelledRange(accurate(_first_panels(node, first, last)))
     panels: list[Panel] = []
     for end in tail_bounds.starts(first * 2**40):
         if all(_bounded_beyond(node, end, summand) for summand in summands):
             panels, first = accurate(panels + _first_panels(node, first, end)), as_count(end + 1)
-            result = Partition(panels, tail_bounds.envelope(node, end))
+            result = PanelledRange(panels, tail_bounds.envelope(node, end))
             if all(result.is_tail_accurate(s.exponent) for s in summands if isinstance(s, Power)):
                 return result
     raise ComputationError("could not establish whether, or to what, an infinite sum converges")

@@ -165,9 +165,9 @@ def fitted_model(seen: Observations, *, is_euclidean: bool, fits_signal: bool) -
         f"{seen.name} has more features than rows, so it says nothing about n above its {rows:,} "
         "distinct rows."
     )
-    limits = (SampleLimit(rows + 1, math.inf, message),) if seen.is_wide else ()
+    limits = [SampleLimit(rows + 1, math.inf, message)] if seen.is_wide else []
     # In other norms, the doubt about a wide file would leave no n at which to measure its error.
     limits += covariance.limits if is_euclidean else ()
-    covariance = replace(covariance, notes=seen.covariance.notes, limits=limits)
+    covariance = replace(covariance, notes=seen.covariance.notes, limits=tuple(limits))
     covariance = _noting(covariance, f"{sentence}; its σ² is not the noise of the data.")
     return FittedModel(covariance, signal, f"{noise**0.5:.6g}")

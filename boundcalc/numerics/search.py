@@ -78,35 +78,3 @@ def minimize_scalar(function: Function, places: Sequence[float], tolerance: floa
         else:
             a, at_a, c, at_c = (x, at_x, c, at_c) if x < b else (a, at_a, x, at_x)
     return b
-
-
-def least_near(
-    function: Callable[..., float], start: Sequence[float], step: float, tolerance: float
-) -> list[float]:
-    """A local minimum by Nelder and Mead's simplex, to that relative tolerance in its value."""
-
-    def vertex(point: list[float]) -> tuple[float, list[float]]:
-        value = function(*point)
-        return value if value == value else math.inf, point
-
-    def along(origin: list[float], target: list[float], share: float) -> tuple[float, list[float]]:
-        return vertex([a + share * (b - a) for a, b in zip(origin, target, strict=True)])
-
-    size = len(start)
-    shifts = [[x + step * (i == j) for i, x in enumerate(start)] for j in range(-1, size)]
-    simplex = sorted(map(vertex, shifts))
-    for _ in range(100 * size):
-        (least, best), (most, worst) = simplex[0], simplex[-1]
-        if not most - least > tolerance * abs(least):
-            break
-        centre = [sum(x) / size for x in zip(*(p for _, p in simplex[:-1]), strict=True)]
-        new = along(centre, worst, -1)
-        if new[0] < least:
-            new = min(new, along(centre, worst, -2))
-        elif new[0] >= simplex[-2][0]:
-            limit, new = min(new[0], most), along(centre, worst, -0.5 if new[0] < most else 0.5)
-            if new[0] >= limit:
-                simplex = sorted([simplex[0], *(along(best, p, 0.5) for _, p in simplex[1:])])
-                continue
-        simplex = sorted([*simplex[:-1], new])
-    return simplex[0][1]

@@ -143,7 +143,13 @@ class Equations:
             for level in (log_level, log_level + 0.01)
         )
         spare = self.n - lower if solution.recovers else math.exp(2 * (self.log_noise - log_level))
-        return spare - (upper - lower) / 0.02
+        margin = spare - (upper - lower) / 0.02
+        if sums.denoiser.has_corners and not solution.recovers and spare < self.n / 100:
+            # Just short of the threshold the risk is still large, and hides how near that is.
+            least = self._level_range(sums)[0]
+            threshold = sums.at(self.scale_at(sums, least, log_scale, step), least).squares
+            return min(margin, abs(threshold - self.n))
+        return margin
 
 
 class RidgeEquations(Equations):

@@ -82,7 +82,7 @@ class _PenaltyPath:
         """
         fall, unfitted = 4 * abs(left.dof - right.dof), self.equations.n - left.dof
         if left.log_excess == math.inf or unfitted <= 0:
-            return True
+            return right.dof < self.equations.n or right.log_excess == math.inf
         gain = self.equations.n * fall / (unfitted + fall)  # in units of κ²
         log_gain = 2 * left.log_level + math.log(gain + 1e-300)
         return bool(np.logaddexp(log_excess - 1e-6, log_gain) > left.log_excess)

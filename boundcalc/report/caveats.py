@@ -2,13 +2,13 @@
 
 from boundcalc import defaults
 from boundcalc.analysis.causes import Caveat
-from boundcalc.analysis.results import Outcome
+from boundcalc.analysis.results import ResultSummary
 from boundcalc.geometry.base import Norm
 from boundcalc.model.problem import LEAST_NORM_BOUND, Problem
 from boundcalc.numerics.numbers import Real
-from boundcalc.report.document import Inline, Math, Styled
+from boundcalc.report.document import Math
 from boundcalc.report.numbers import number, outwards
-from boundcalc.report.precision import USUAL, Precision
+from boundcalc.report.precision import USUAL
 
 UNPROVED = f"nothing is proved for C₁ below {defaults.C1} or C₂ below {defaults.C2}"
 _CAVEATS = {
@@ -28,14 +28,8 @@ def radius(problem: Problem, ball: Real) -> Math:
     return outwards(ball) if is_bound else number(ball, 7)
 
 
-def rounded(row: Outcome) -> Math:
+def rounded(row: ResultSummary) -> Math:
     return USUAL.outcome(row)
-
-
-def bound_cell(row: Outcome, shown: Precision = USUAL) -> Inline:
-    if row.bound is not None:
-        return Styled(shown.outcome(row), "good")
-    return Styled("not met", "faint") if row.status == "not-met" else Styled(row.status, "bad")
 
 
 def assumed_laws(problem: Problem) -> str:

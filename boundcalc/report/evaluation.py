@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.results import Result
 from boundcalc.model.problem import LEAST_NORM_BOUND
-from boundcalc.numerics.quantiles import LOWER
 from boundcalc.report.caveats import UNPROVED, assumed_laws, caveat, radius, rounded, set_word
 from boundcalc.report.document import (
     Column,
@@ -22,13 +21,13 @@ from boundcalc.report.document import (
 )
 from boundcalc.report.explanation import at_split, explanation, worked
 from boundcalc.report.formulas import formula
+from boundcalc.report.held_out import held_out_members
 from boundcalc.report.numbers import (
     json_data,
     json_method,
     json_number,
     json_row,
     number,
-    outwards,
     whole,
 )
 from boundcalc.report.prediction import (
@@ -69,29 +68,19 @@ def _guarantee(row: Result) -> Inline:
 def _best_line(evaluation: Evaluation, best: Result | None) -> Line:
     if best is None or best.bound is None:
         return "no result holds" if evaluation.constants.proved else f"nothing: {UNPROVED}"
-    start, noise, null = (
-        (_guarantee(best), f", by {best.id}"),
-        evaluation.noise,
-        evaluation.null_risk,
-    )
-    if best.direction == "upper":
-        return start if null is None or best.bound < null else (*start, ", no better than w = 0")
-    if not (best.excess and best.excess > 0 and noise):
-        return start
-    return *start, ", which is ", outwards(best.excess, LOWER, 3), " above σ²"
+    null = evaluation.null_risk
+    is_vacuous = best.direction == "upper" and null is not None and best.bound >= null
+    return _guarantee(best), f", by {best.id}" + ", no better than w = 0" * is_vacuous
 
 
 def _answer(evaluation: Evaluation) -> Document:
-    predicted, causes = evaluation.predicted, evaluation.predicted_causes
-    pairs = [
-        predicted_pair(predicted) if predicted else ("predicted", ("nothing: ", *reason(causes)))
-    ]
-    claims = by_claim(evaluation.rows)
+    pairs, claims = [predicted_pair(evaluation)], by_claim(evaluation.rows)
     if ("risk", "upper") in claims:
         pairs.append(("guaranteed at most", _best_line(evaluation, evaluation.best)))
     if ("risk", "lower") in claims:
         pairs.append(("guaranteed at least", _best_line(evaluation, evaluation.best_floor)))
-    return answer(evaluation.estimator, pairs + for_scale(evaluation, predicted))
+    pairs += for_scale(evaluation, evaluation.predicted)
+    return answer(evaluation, evaluation.held_out, pairs)
 
 
 def by_claim(rows: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -255,6 +244,7 @@ def payload(evaluation: Evaluation) -> dict[str, object]:
     return {
         "estimator": estimator_members(evaluation.estimator),
         "estimator_note": evaluation.estimator_note,
+        "held_out": held_out_members(evaluation.held_out),
         "results": [_members(result) for result in evaluation.results],
         "lower_bounds": [_members(result) for result in evaluation.lower_bounds],
         "predicted": predicted_members(evaluation.predicted),

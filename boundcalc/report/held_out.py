@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 from boundcalc.held_out.measurement import HeldOut, HeldOutSummary
-from boundcalc.model.problem import Problem
 from boundcalc.report.document import Column, Document, Heading, Line, Paragraph, Table
 from boundcalc.report.numbers import json_data, number
 
@@ -57,13 +56,6 @@ def held_out_blocks(measured: HeldOut | None) -> Document:
     return [heading, Table(_COLUMNS, tuple(rows)), Paragraph(_method(measured))]
 
 
-def model_heading(problem: Problem) -> Document:
-    """What stands between the measured error and the numbers that are about the model."""
-    if problem.observations is None:
-        return []
-    return [Heading("In a Gaussian model fitted to the rows, and not on the rows themselves")]
-
-
 def held_out_members(measured: HeldOut | None) -> object:
     if measured is None:
         return None
@@ -84,15 +76,3 @@ def held_out_members(measured: HeldOut | None) -> object:
             "failures": measured.failures,
         }
     )
-
-
-def held_out_columns(measured: HeldOut | None) -> dict[str, object]:
-    if measured is None:
-        return {}
-    columns = asdict(measured.error) | {
-        "tuned_error": measured.tuned_error.mean,
-        "tuned_stderr": measured.tuned_error.stderr,
-        "tuned_penalty": measured.tuned_penalty,
-        "tuned_alpha": measured.tuned_alpha,
-    }
-    return {f"held_out_{name}": value for name, value in columns.items()}

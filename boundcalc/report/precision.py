@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from boundcalc.analysis.results import Outcome
+from boundcalc.analysis.results import ResultSummary
 from boundcalc.numerics.numbers import Real, mp
 from boundcalc.report.document import Math
 from boundcalc.report.numbers import BOUND_DIGITS, number, outwards, risk_number
@@ -47,7 +47,7 @@ class Precision:
             return self.number(excess if self.excess else value, side)
         return risk_number(value, excess, side)
 
-    def outcome(self, row: Outcome) -> Math:
+    def outcome(self, row: ResultSummary) -> Math:
         """Its bound, or its what-if number."""
         if row.on == "norm":
             return self.number(row.number, row.theorem.side)

@@ -4,11 +4,14 @@ from dataclasses import fields
 
 from boundcalc.analysis.evaluation import Evaluation
 from boundcalc.analysis.prediction import Predicted, Prediction
+from boundcalc.held_out.measurement import HeldOut
 from boundcalc.model.estimator import Estimator
 from boundcalc.numerics.numbers import Real
 from boundcalc.report.document import Document, Fields, Heading, Inline, Line, Paragraph, joined
+from boundcalc.report.held_out import held_out_blocks, held_out_members
 from boundcalc.report.numbers import json_data, json_number, json_row, number, risk_number
 from boundcalc.report.problem import estimator_phrase, noise_name, problem_blocks, problem_columns
+from boundcalc.report.reasons import reason
 from boundcalc.studies.columns import (
     COLUMNS,
     LEAST_SQUARES,
@@ -43,16 +46,17 @@ def _at_penalty(estimator: Estimator, penalty: Real, digits: int = 6) -> tuple[I
     return "penalty ", number(penalty, digits), *aside
 
 
-def answer(estimator: Estimator, pairs: Pairs) -> Document:
+def answer(result: Prediction | Evaluation, measured: HeldOut | None, pairs: Pairs) -> Document:
     """The heading says what L and ŵ are, for a reader who meets them here first."""
-    name = estimator_phrase(estimator.name)
+    estimator = result.estimator
+    fit = f"{estimator_phrase(estimator.name)} ŵ"
+    title = f"The risk L(ŵ), or mean squared error on new data, of {fit}"
+    if result.problem.observations:
+        title = f"In a Gaussian model fitted to the rows, the risk L(ŵ) of {fit}"
     if estimator.penalty:
         best = "the best " * estimator.is_tuned
         pairs = [("fitted at", (best, *_at_penalty(estimator, estimator.penalty))), *pairs]
-    return [
-        Heading(f"The risk L(ŵ), or mean squared error on new data, of {name} ŵ"),
-        Fields(tuple(pairs)),
-    ]
+    return [*held_out_blocks(measured), Heading(title), Fields(tuple(pairs))]
 
 
 def for_scale(result: Prediction | Evaluation, predicted: Predicted | None) -> Pairs:
@@ -68,20 +72,22 @@ def for_scale(result: Prediction | Evaluation, predicted: Predicted | None) -> P
     return [*pairs, ("for scale", (*least, ", and w = 0 has risk ", number(result.null_risk)))]
 
 
-def predicted_pair(predicted: Predicted) -> tuple[Line, Line]:
+def predicted_pair(result: Prediction | Evaluation) -> tuple[Line, Line]:
+    if (predicted := result.predicted) is None:
+        return "predicted", ("nothing: ", *reason(result.predicted_causes))
     return "predicted", (risk_number(predicted.risk, predicted.excess), ", with no guarantee")
 
 
 def document(prediction: Prediction) -> Document:
-    pairs = [predicted_pair(prediction)]
+    pairs, predicted = [predicted_pair(prediction)], prediction.predicted
     if prediction.bias is not None:
         parts = "σ² + bias ", number(prediction.bias), " + variance ", number(prediction.variance)
         pairs.append(("made of", parts))
     if prediction.norm is not None:
         pairs.append(("predicted norm ‖ŵ‖", number(prediction.norm)))
-    notes = [*sentences(prediction), "The rows are Gaussian. For guarantees, use eval."]
+    notes = [*sentences(predicted), "A prediction is for Gaussian rows. For guarantees, use eval."]
     return [
-        *answer(prediction.estimator, pairs + for_scale(prediction, prediction)),
+        *answer(prediction, prediction.held_out, pairs + for_scale(prediction, predicted)),
         *problem_blocks(prediction.problem, omit=_UNUSED),
         Paragraph(joined(notes, " ")),
     ]
@@ -94,7 +100,8 @@ def estimator_members(estimator: Estimator) -> object:
 def prediction_record(point: Point) -> dict[str, object]:
     """The columns of a sweep that `predict` and `eval` can fill, for their own CSV."""
     about_fit = ("estimator", "penalty_value", "sklearn_alpha")
-    columns = [c for c in COLUMNS if c.kind is NumberKind.PREDICTED or c.name in about_fit]
+    kinds = [NumberKind.PREDICTED, *[NumberKind.MEASURED] * bool(point.held_out)]
+    columns = [c for c in COLUMNS if c.kind in kinds or c.name in about_fit]
     return json_row(point_record(point, columns))
 
 
@@ -109,11 +116,19 @@ def _references(prediction: Prediction) -> dict[str, object]:
 def payload(prediction: Prediction) -> dict[str, object]:
     return {
         "estimator": estimator_members(prediction.estimator),
-        "predicted": predicted_members(prediction),
+        "held_out": held_out_members(prediction.held_out),
+        "predicted": predicted_members(prediction.predicted),
+        "predicted_reason": prediction.predicted_reason,
         **_references(prediction),
     }
 
 
 def rows(prediction: Prediction) -> list[dict[str, object]]:
-    record = prediction_record(Point(predicted=prediction, estimator=prediction.estimator))
+    point = Point(
+        estimator=prediction.estimator,
+        held_out=prediction.held_out,
+        predicted=prediction.predicted,
+        predicted_causes=prediction.predicted_causes,
+    )
+    record = prediction_record(point)
     return [record | _references(prediction) | problem_columns(prediction.problem, _UNUSED)]

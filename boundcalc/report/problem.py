@@ -51,6 +51,7 @@ def problem_blocks(
     for key, text in problem.texts().items():
         if text and key not in omit and (key, text) not in _UNSAID:
             before, after = _PHRASES.get(key, (f"{key} = ", ""))
+            before = "the model's σ = " if key == "sigma" and problem.observations else before
             is_set = key == "norm" and not problem.body.is_norm
             phrases.append(("set " if is_set else before, Code(text), after))
     phrases += [Code(f"{k} = {v.text}") for k, v in problem.parameters.items() if k not in omit]

@@ -21,12 +21,7 @@ from boundcalc.report.document import (
     joined,
 )
 from boundcalc.report.evaluation import ORIGINS, references, result_row
-from boundcalc.report.held_out import (
-    held_out_blocks,
-    held_out_columns,
-    held_out_members,
-    model_heading,
-)
+from boundcalc.report.held_out import held_out_members
 from boundcalc.report.numbers import json_number, number, risk_number
 from boundcalc.report.prediction import (
     Pairs,
@@ -35,11 +30,13 @@ from boundcalc.report.prediction import (
     for_scale,
     predicted_members,
     predicted_pair,
+    prediction_record,
     sentences,
 )
 from boundcalc.report.problem import problem_blocks, problem_columns
 from boundcalc.simulation.results import Check, Simulation
 from boundcalc.simulation.validation import Summary, Verdict
+from boundcalc.studies.points import point_of
 
 _COLUMNS = (
     Column("quantity"),
@@ -87,7 +84,7 @@ def _answer(simulation: Simulation) -> Document:
     mean: Line = number(risk.mean, _digits(risk)), " ± ", number(risk.stderr, 2)
     pairs: Pairs = [("simulated mean", "none" if risk.mean is None else mean)]
     if evaluation.predicted:
-        pairs.append(predicted_pair(evaluation.predicted))
+        pairs.append(predicted_pair(evaluation))
     if risk.guarantee is None or risk.floor is None:
         pairs.append(("guaranteed", f"nothing by the trials: {simulation.bounds.reason}"))
     else:
@@ -95,7 +92,7 @@ def _answer(simulation: Simulation) -> Document:
             shown = Styled(risk_number(bound, bound - evaluation.noise, side), "good")
             pairs.append((f"guaranteed at {end}", (shown, ", by the trials")))
     pairs += [("test of the bounds", _verdict_on_all(simulation)), *for_scale(evaluation, None)]
-    return answer(evaluation.estimator, pairs)
+    return answer(evaluation, simulation.held_out, pairs)
 
 
 def _run(simulation: Simulation) -> Document:
@@ -196,8 +193,6 @@ def _legend(simulation: Simulation) -> Document:
 
 def document(simulation: Simulation) -> Document:
     return [
-        *held_out_blocks(simulation.held_out),
-        *model_heading(simulation.problem),
         *_answer(simulation),
         *problem_blocks(simulation.problem),
         *_run(simulation),
@@ -276,11 +271,8 @@ def rows(simulation: Simulation) -> list[dict[str, object]]:
     shared = _run_members(simulation) | references(simulation.evaluation)
     for name, summary in (("risk", simulation.risk), ("norm", simulation.norm)):
         shared |= {f"{name}_{key}": value for key, value in _summary_members(summary).items()}
-    predicted, estimator = simulation.evaluation.predicted, simulation.evaluation.estimator
-    shared |= {"estimator": estimator.name, "penalty_value": json_number(estimator.penalty)}
-    for name in ("risk", "norm"):
-        shared[f"predicted_{name}"] = json_number(getattr(predicted, name, None))
-    shared |= held_out_columns(simulation.held_out) | problem_columns(simulation.problem)
+    shared |= prediction_record(point_of(simulation.evaluation, simulation.held_out))
+    shared |= problem_columns(simulation.problem)
     return [row | shared for row in list(map(_check_members, simulation)) or [{}]]
 
 

@@ -59,6 +59,8 @@ def _sentences(solution: Solution) -> list[Line]:
         cause = reason(result.causes) or ("the bound is ", rounded(result))
         closest = "Of those tried, it comes closest at n = ", whole(solution.nearest)
         lines.append((*closest, ", where ", *cause, "."))
+    if solution.limit_reason:
+        lines.append(("The search ends at n = ", limit, f": {solution.limit_reason}"))
     if solution.flickers:
         lines.append(
             "A count is rounded down, so the answer can change back and forth as n grows. "

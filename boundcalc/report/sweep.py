@@ -146,6 +146,11 @@ def _sentences(sweep: Sweep, table: SweepTable) -> list[Line]:
     names, shown = estimator_names(sweep.points), {column.name for column in table.columns}
     if names and "estimator" not in shown:
         sentences.append(f"The fit ŵ is {' or '.join(map(estimator_phrase, names))}.")
+    if any(point.held_out for point in sweep.points):
+        sentences.append(
+            "Only the measured numbers are errors on held-out rows. All others are of a Gaussian "
+            "model fitted to the rows."
+        )
     if sweep.excess and any(variant.problem.features for variant in sweep.variants):
         sentences.append("Here σ² includes the signal on the features that are left out.")
     sentences += _guarantee_sentences(sweep, table)

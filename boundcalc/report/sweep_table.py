@@ -92,6 +92,7 @@ def _default_columns(sweep: Sweep) -> list[SweepColumn]:
         theorems = map(catalog.theorem, sweep.ids)
         ids = [theorem.id for theorem in theorems if theorem.in_paper and theorem.on in subjects]
     has_others = sweep.simulate or sweep.named_ids or "penalty" in sweep.varied_names
+    has_others = has_others or any(point.held_out for point in sweep.points)
 
     def is_shown(column: SweepColumn) -> bool:
         if column.name == "estimator":  # A footnote marks least squares.
@@ -189,7 +190,8 @@ def _general_reasons(causes: Sequence[Cause]) -> tuple[str, ...]:
 
 
 def _cell(sweep: Sweep, point: Point, column: SweepColumn) -> TableCell:
-    reading, precision = column.at(point), Precision(sweep.digits, sweep.excess)
+    digits = min(filter(None, (column.digits, sweep.digits)), default=None)
+    reading, precision = column.at(point), Precision(digits, sweep.excess)
     notes = tuple(worded(note, sweep, point) for note in reading.notes)
     if isinstance(value := reading.value, str | bool):
         return TableCell(value, value if isinstance(value, str) else "yes" if value else "no")
@@ -203,9 +205,6 @@ def _cell(sweep: Sweep, point: Point, column: SweepColumn) -> TableCell:
         return TableCell(reading.excess if sweep.excess else value, shown, notes)
     if column.name == "B":  # With the digits that it needs to be typed back in.
         return TableCell(value, radius(sweep.variants[point.variant].problem, value))
-    precision = (
-        Precision(min(column.digits, sweep.digits or column.digits)) if column.digits else precision
-    )
     shown = whole(value) if isinstance(value, int) else precision.number(value, column.side)
     return TableCell(value, shown, notes)
 

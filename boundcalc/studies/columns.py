@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
+from operator import attrgetter
 from typing import TypeAlias
 
 from boundcalc.analysis.causes import Cause, Caveat, GaveUp
 from boundcalc.analysis.evaluation import NO_RESULT
 from boundcalc.analysis.prediction import Predicted
-from boundcalc.analysis.results import Outcome
+from boundcalc.analysis.results import ResultSummary
 from boundcalc.display import in_words
 from boundcalc.errors import InputError, did_you_mean
 from boundcalc.numerics.numbers import Real, as_float
@@ -124,6 +125,32 @@ def _estimator(field: str) -> Callable[[Point], Scalar]:
     return lambda point: getattr(point.estimator, field, None)
 
 
+def _measurement(path: str, point: Point) -> Reading:
+    """`path` leads from a `HeldOut` to the number."""
+    if (measured := point.held_out) is None:
+        return Reading(causes=point.predicted_causes * bool(point.error))
+    if not measured.subsamples:
+        return Reading(notes=("n exceeds the rows of the file",))
+    value, summary, _, statistic = attrgetter(path)(measured), *path.partition(".")
+    if value is None or statistic != "mean":
+        return Reading(value)
+    error = getattr(measured, summary).stderr
+    notes = {
+        LEAST_SQUARES: measured.least_squares and measured.estimator.interpolates,
+        "some fits failed": measured.failures,
+    }
+    bar = (value - 2 * error, value + 2 * error) if error else None
+    return Reading(value, _holding(notes if summary == "error" else {}), interval=bar)
+
+
+def _measured(
+    name: str, heading: str, path: str, digits: int, curve: str | None = None, shown: bool = True
+) -> SweepColumn:
+    read, on = partial(_measurement, path), curve and "risk"
+    kind = NumberKind.MEASURED
+    return SweepColumn(f"held_out_{name}", heading, kind, read, on, curve, shown, digits=digits)
+
+
 def _trials(field: str) -> Callable[[Point], Scalar]:
     return lambda point: getattr(point.simulated, field, None)
 
@@ -172,7 +199,7 @@ def _simulation_reason(point: Point) -> str | None:
     return None if error is None else str(error)
 
 
-def _guarantee(outcome: Outcome, point: Point) -> Reading:
+def _guarantee(outcome: ResultSummary, point: Point) -> Reading:
     """A what-if never stands in a guarantee's column."""
     if outcome.bound is None:
         notes = _holding({"nothing is proved with these constants": outcome.status == "what-if"})
@@ -208,7 +235,7 @@ def _best_column(name: str, heading: str, on: str, direction: str) -> SweepColum
     return SweepColumn(name, heading, kind, read, on, "band", True, in_rows=direction == "lower")
 
 
-def _tested(field: str, outcome: Outcome, point: Point) -> Scalar:
+def _tested(field: str, outcome: ResultSummary, point: Point) -> Scalar:
     return getattr(point.simulated.tested.get(outcome.id), field, None) if point.simulated else None
 
 
@@ -224,6 +251,13 @@ COLUMNS: tuple[SweepColumn, ...] = (
     SweepColumn("estimator", "estimator", _OTHER, _estimator("name")),
     SweepColumn("penalty_value", "penalty", _OTHER, _estimator("penalty")),
     SweepColumn("sklearn_alpha", "scikit-learn's alpha", _OTHER, _estimator("alpha")),
+    _measured("mean", "error", "error.mean", 4, "held-out"),
+    _measured("stderr", "s.e.", "error.stderr", 2),
+    _measured("quantile", "1 − δ quantile", "error.quantile", 4, shown=False),
+    _measured("tuned_error", "best-tuned {tuned}", "tuned_error.mean", 4, "held-out-tuned"),
+    _measured("tuned_stderr", "s.e.", "tuned_error.stderr", 2, shown=False),
+    _measured("tuned_penalty", "best penalty", "tuned_penalty", 3),
+    _measured("tuned_alpha", "best alpha", "tuned_alpha", 3, shown=False),
     SweepColumn(
         "predicted_risk", "risk", _PREDICTED, _predicted("risk"), "risk", "predicted", True
     ),
@@ -284,14 +318,14 @@ OUTCOME_FIELDS = (
 TESTED_FIELDS = ("verdict", "violations", "tightness")
 
 
-def _of_result(field: str, outcome: Outcome, point: Point) -> Scalar:
+def _of_result(field: str, outcome: ResultSummary, point: Point) -> Scalar:
     if field in TESTED_FIELDS:
         return _tested(field, outcome, point)
     return getattr(outcome.theorem if field == "origin" else outcome, field)
 
 
 def result_record(
-    outcome: Outcome | None, point: Point, fields: Iterable[str]
+    outcome: ResultSummary | None, point: Point, fields: Iterable[str]
 ) -> dict[str, Scalar]:
     return {name: None if outcome is None else _of_result(name, outcome, point) for name in fields}
 
@@ -300,7 +334,7 @@ def point_record(point: Point, columns: Iterable[SweepColumn]) -> dict[str, Scal
     return {column.name: column.at(point).value for column in columns if column.in_rows}
 
 
-def _illustration(field: str, outcome: Outcome) -> Reading:
+def _illustration(field: str, outcome: ResultSummary) -> Reading:
     if (value := getattr(outcome, field)) is None:
         return Reading(causes=outcome.causes if field == "what_if" else ())
     if field == "what_if":

@@ -112,7 +112,9 @@ class Sweep(Plottable):
     @property
     def available_columns(self) -> list[SweepColumn]:
         """Those that belong to no single result, and that this run can fill."""
-        return [c for c in COLUMNS if self.simulate or c.kind is not NumberKind.SIMULATED]
+        has_rows = any(variant.problem.observations for variant in self.variants)
+        is_filled = {NumberKind.SIMULATED: self.simulate, NumberKind.MEASURED: has_rows}
+        return [column for column in COLUMNS if is_filled.get(column.kind, True)]
 
     @cached_property
     def varied_names(self) -> list[str]:

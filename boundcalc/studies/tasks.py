@@ -45,7 +45,8 @@ class SweepTask:
         run_options(Instance(problem), **self.simulating)
         try:
             simulation = self._simulation(problem, self.simulating)
-            return replace(point_of(simulation.evaluation), simulated=summarised(simulation))
+            point = point_of(simulation.evaluation, simulation.held_out)
+            return replace(point, simulated=summarised(simulation))
         except Exception as cause:  # noqa: BLE001
             error = _for_user(cause)
         return replace(point_of(evaluate(problem, **self.evaluating)), simulation_error=error)

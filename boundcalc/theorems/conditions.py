@@ -49,7 +49,7 @@ overshoot = declare(
     r"\Pr(\lVert P v^* \rVert^2 > 1 + \eta)",
     meaning="for each η > 0, with P the orthogonal projection on the span of Σ₂; it is 0 for the "
     "Euclidean norm, and for any ℓp norm when Σ₂ is diagonal",
-    compute=lambda site: 0,  # the conditions are decided only where it is
+    compute=lambda _: 0,  # the conditions are decided only where it is
 )
 
 with evaluate(False):

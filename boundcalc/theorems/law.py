@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import sympy
-from sympy import Gt, evaluate
+from sympy import Gt, Le, evaluate
 
 from boundcalc.errors import ComputationError
 from boundcalc.geometry.base import TooLarge, body_of
@@ -13,7 +13,7 @@ from boundcalc.numerics.numbers import mp
 from boundcalc.numerics.quantiles import LOWER, UPPER
 from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.law.bounds import excess_bound
-from boundcalc.prediction.law.mixture import FAMILIES
+from boundcalc.prediction.law.mixture import FAMILIES, MOST_SAMPLES
 from boundcalc.theorems.assumptions import assumption
 from boundcalc.theorems.claims import Theorem
 from boundcalc.theorems.context import SplitContext
@@ -39,9 +39,8 @@ _EXACT_LAW = Requirement(
 def _level(name: str, text: str, latex: str, beyond: str, side: int) -> sympy.Symbol:
     def compute(context: SplitContext) -> Measured:
         instance, denoiser = context.instance, _denoiser(context.instance)
-        if denoiser is None or (
-            instance.floor.rank <= instance.n and not instance.estimator.penalty
-        ):
+        has_law = instance.estimator.penalty or instance.floor.rank > instance.n
+        if denoiser is None or not has_law or instance.n > MOST_SAMPLES:
             return Measured(mp.nan, "the exact law does not apply")
         try:
             return instance.cached(excess_bound, denoiser, context.delta, side)
@@ -60,6 +59,8 @@ excess_below = _level("excess_below", "x₋", "x_-", "<", LOWER)
 _BODIES = "Take the Euclidean norm and any Σ, or the ℓ1 norm, a diagonal Σ and σ > 0."
 
 with evaluate(False):
+    _IN_REACH = assumption(Le(n, MOST_SAMPLES), "n is too large for its sums in floats")
+    _SPARE = assumption(Gt(rank, n), "Σ has no direction to spare", after=INTERPOLABLE)
     _INTERPOLATOR = Theorem(
         id="law-risk",
         title="Risk bound from the exact law",
@@ -71,7 +72,7 @@ with evaluate(False):
         estimators=("interpolator",),
         needs=_EXACT_LAW,
         standing=(INTERPOLABLE,),
-        hypotheses=(assumption(Gt(rank, n), "Σ has no direction to spare", after=INTERPOLABLE),),
+        hypotheses=(_SPARE, _IN_REACH),
         bound=sigma**2 + excess_above,
         best_split=0,
     )
@@ -81,11 +82,9 @@ with evaluate(False):
         setting=f"{_BODIES} Let ŵ be ridge or the lasso.",
         estimators=("penalised",),
         standing=(),
-        hypotheses=(Gt(penalty, 0),),
+        hypotheses=(Gt(penalty, 0), _IN_REACH),
     )
-    _HARM = assumption(
-        Gt(excess_below, 0), "no risk above σ² could be shown", after=_INTERPOLATOR.hypotheses[0]
-    )
+    _HARM = assumption(Gt(excess_below, 0), "no risk above σ² could be shown", after=_SPARE)
     _FLOORS = tuple(
         replace(
             upper,

@@ -22,7 +22,7 @@ def test_a_phase_diagram(cli):
 
 def test_a_point_that_breaks_an_assumption_is_not_judged(cli):
     run = cli("asymptotics", "kernel", "--assume", "r < 1", "--vary", "r=1/2,2", "--penalty", "1/n")
-    assert "1/2 benign, predicted 1/4 1/sqrt(n) n^(-2/3) n^(-2/3) 2 not judged" in run.words
+    assert "1/2 benign, predicted 1/4 ≈ 0.25 1/sqrt(n) n^(-2/3) n^(-2/3) 2 not judged" in run.words
     assert "At r = 2: Not judged: the parameters break the assumption 'r < 1'" in run.words
 
 

@@ -91,8 +91,7 @@ def test_a_parameter_may_be_called_features(cli, tmp_path):
 
 def test_no_least_risk_is_claimed_for_the_whole_model(cli):
     words = cli("eval", "-n", 100, "-d", 2000, "--signal", "2000: 1/40", "--features", 400).words
-    assert "σ² with the left-out signal 2 " in words and "no w beats" not in words
-    assert "exceeds the least on the fitted features" in words
+    assert "σ² with the left-out signal is 2," in words and "the noise σ²" not in words
 
 
 @pytest.mark.parametrize(

@@ -224,7 +224,6 @@ def test_an_alternating_formula_predicts_as_its_values_do(norm):
     assert risks[1] == pytest.approx(risks[0], rel=1e-8)
 
 
-@pytest.mark.filterwarnings("ignore::boundcalc.InputWarning")
 def test_many_listed_values_agree_with_plain_sums():
     variances = np.random.default_rng(0).lognormal(0, 3, 100_000)
     tail = spectrum(eigenvalues=variances).split(1234)

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from boundcalc.numerics.search import least_near, minimize_scalar, root
+from boundcalc.numerics.search import minimize_scalar, root
 
 
 @pytest.mark.parametrize("start", [-50, 0, 1.2, 400])
@@ -24,5 +24,3 @@ def test_minima():
     assert minimize_scalar(lambda x: math.exp(x) - 2 * x, [-3, 0, 4], 1e-7) == pytest.approx(
         math.log(2), 1e-5
     )
-    best = least_near(lambda x, y: 1 + (x - 2) ** 2 + 9 * (x + y) ** 2, (0, 0), 0.3, 1e-12)
-    assert best == pytest.approx([2, -2], abs=1e-4)

@@ -87,10 +87,11 @@ def test_no_penalty_on_a_grid_is_better(norm, seed):
     assert (0 if norm == "linf" else 0.98 * scanned) < searched <= scanned * (1 + 1e-5)
 
 
-def test_a_minimum_far_from_the_interpolator_is_found():
+@pytest.mark.parametrize("n", [10**5, 10**9])
+def test_a_minimum_far_from_the_interpolator_is_found(n):
     """The interpolator's scale is exp(−n/2) here, and the best ridge's is near 1."""
-    i, n = np.arange(1.0, 60)[:, None], 10**5
-    kept = 1 / (1 + np.geomspace(1e-5, 1e-2, 2000) * np.exp(i))
+    i = np.arange(1.0, 60)[:, None]
+    kept = 1 / (1 + np.geomspace(1e-9, 1e-2, 5000) * np.exp(i))
     bias = ((1 - kept) ** 2 * np.exp(-i) / i**2).sum(0)
     expected = ((1 + bias) / (1 - (kept**2).sum(0) / n)).min() - 1
     problem = boundcalc.problem(spectrum="inf: exp(-i)", signal="inf: 1/i", n=n)

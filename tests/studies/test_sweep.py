@@ -223,8 +223,10 @@ def test_a_point_has_the_numbers_of_simulate_and_is_evaluated_once(monkeypatch):
 
 
 def test_a_refused_simulation_keeps_the_bounds():
-    problem = boundcalc.problem("junk-l1")
-    small, large = boundcalc.sweep(problem, "n=8,1e6", simulate=True, trials=3, **RISK)
+    problem = boundcalc.problem("junk-l1", noise="laplace")
+    small, large = boundcalc.sweep(
+        problem, "n=8,1e6", simulate=True, trials=3, theorems="local-risk"
+    )
     assert (small["trials"], small["simulation_reason"]) == (3, None)
     assert (large["status"], large["risk_mean"]) == ("holds", None)
     assert "cannot be simulated" in large["simulation_reason"]

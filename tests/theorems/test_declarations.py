@@ -107,7 +107,7 @@ def test_a_floor_never_passes_for_an_upper_bound(declare, cli):
     declare(sigma**2 * (1 + q / 10**7), direction="lower")
     stated = "--spectrum", SMALL["spectrum"], "-n", 30
     assert (
-        "guaranteed at least 1.0000000499 by toy" in cli("eval", *stated, "--theorem", "toy").words
+        "guaranteed at least 1.0000000499, by toy" in cli("eval", *stated, "--theorem", "toy").words
     )
     assert "L(ŵ) ≥ σ²" in cli("show", "toy").out
     for command, key in (

@@ -23,8 +23,6 @@ from boundcalc.numerics.numbers import Floats, Real, as_count, mp
 class Spectrum(OrderedVariances):
     """The eigenvalues of a diagonal Σ, with the signal w*."""
 
-    is_shared = False
-
     def __init__(self, variances: Blocks, signal: Blocks) -> None:
         self.signal_blocks = signal
         self.dimension = as_count(sum(count for count, _ in variances))
@@ -82,9 +80,6 @@ class DenseSpectrum(Spectrum):
             outside = np.linalg.norm(signal - self.basis @ inside)
             blocks.append((1, Constant(mp.mpf(float(outside)))))
         return aligned(variances, blocks)
-
-
-spectrum_of = Spectrum
 
 
 def squares_of(signal: Blocks) -> Tail:

@@ -26,6 +26,7 @@ FAMILIES: dict[type[Denoiser], type[Tilted]] = {
     RidgeDenoiser: TiltedRidge,
     ThresholdDenoiser: TiltedLasso,
 }
+MOST_SAMPLES = 10**12  # K holds −ρn, so beyond this the charge for its rounding can swamp it
 _HESSIAN = np.array([[4, 5, 7], [5, 6, 8], [7, 8, 9]])  # its rows in `Density.exponent`
 _BEYOND_FLOATS = "the sizes in this problem are too far apart for the exact law in floats"
 
@@ -55,6 +56,8 @@ class Mixture:
         nodes: Nodes | None = None,
         uncertainty: Uncertainty = CERTAIN,
     ) -> None:
+        if fixed_point.n > MOST_SAMPLES:
+            raise ComputationError(_BEYOND_FLOATS)
         self.fixed_point, self.units, self.uncertainty = fixed_point, fixed_point.units, uncertainty
         self.box = proved_box(fixed_point, floor, ceiling, log_level)
         self.centre = np.clip([fixed_point.log_level, fixed_point.log_scale], *self.box.T)
@@ -91,9 +94,6 @@ class Mixture:
         rows, squared_gamma = density.exponent(places, untilted, 0), math.exp(2 * self.centre[0])
         excess = squared_gamma * rows[1, 0]
         rows[1] -= excess * np.exp(-2 * places[0])
-        # ρ is about one over the deviation of the count, and K holds −ρn.
-        if density.n > 1e12 * math.sqrt(1 + rows[9, 0]):
-            raise ComputationError("n is too large for the exact law's sums in floats")
         # The limits on the tilts act like further variance.
         largest_tau = density.largest_tau(self.centre[1:], np.zeros(1))[0]
         covariance = rows[_HESSIAN, 0] * (1 + 1e-9 * np.eye(3)) + np.diag(

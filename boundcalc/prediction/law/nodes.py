@@ -130,8 +130,8 @@ class Nodes:
     @classmethod
     def of(cls, spectrum: Spectrum, units: Units, least_scale: float) -> "Nodes":
         """Nodes that stand for all coordinates at any log scale from `least_scale` upwards."""
-        found = (panel for segment in spectrum.segments for panel in panels(units, segment, 0))
-        return cls([part for panel in found for part in _prepared(panel, units, least_scale)])
+        whole = (panel for segment in spectrum.segments for panel in panels(units, segment, 0))
+        return cls([part for panel in whole for part in _prepared(panel, units, least_scale)])
 
     @cached_property
     def fine(self) -> Points:

@@ -36,6 +36,8 @@ def references(layer: Layer, subject: str, excess: bool) -> dict[str, list[Real 
         return {style.NULL_RISK_LABEL: [None] * len(nulls)}
     if excess:
         return {style.NULL_RISK_LABEL: list(map(excess_of, nulls, noises))}
+    if layer.variant.problem.observations:  # A fitted model's σ² says nothing of the data.
+        return {style.NULL_RISK_LABEL: nulls}
     return {style.NULL_RISK_LABEL: nulls, least_risk_name(layer.variant.problem): noises}
 
 

@@ -48,4 +48,7 @@ def legend_title(layers: Sequence[Layer], *, with_delta: bool) -> str:
     deltas = {f"δ = {style.literal(layer.variant.problem.delta.text)}" for layer in layers}
     is_fixed = with_delta and all(each.name != "delta" for each in layers[0].variant.ranges)
     shared = set(map(_fit, layers)), deltas if is_fixed else set()
-    return ", ".join(min(texts) for texts in shared if len(texts) == 1)
+    title = ", ".join(min(texts) for texts in shared if len(texts) == 1)
+    if any(layer.variant.problem.observations for layer in layers):
+        return f"{title}\nall that is not measured is of a fitted Gaussian model".strip()
+    return title

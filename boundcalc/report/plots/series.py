@@ -128,7 +128,8 @@ def choose_curves(
     ids = [name for sweep in sweeps for name in sweep.ids]
     if wanted is None:
         curves = {c.curve or "" for s in sweeps for c in s.available_columns if c.is_default}
-        curves -= {"quantile", "tuned"} if is_crowded else set()
+        curves -= {"tuned"} if "held-out" in curves else set()
+        curves -= {"quantile", "tuned", "held-out-tuned"} if is_crowded else set()
         curves |= {"plug-in" for sweep in sweeps if sweep.plug_in}
         curves |= {"bounds" for s in sweeps for p in s.points if s.named_ids or p.is_what_if}
         subjects = [subject for sweep in sweeps for subject in usual_subjects(sweep)]

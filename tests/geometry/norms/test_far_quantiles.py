@@ -22,8 +22,6 @@ VARIANCES = {
 }
 LEVELS = [1e-3, 1e-12, 1e-40, 1e-300]
 
-pytestmark = pytest.mark.filterwarnings("ignore::boundcalc.InputWarning")
-
 
 def geometry(norm, formula, listed, split):
     given = {"eigenvalues": VARIANCES[formula]} if listed else {"spectrum": f"10000: {formula}"}

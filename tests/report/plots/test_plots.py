@@ -185,18 +185,18 @@ def test_a_histogram_holds_every_trial_and_marks_the_bound(stated, tmp_path):
     figure = boundcalc.plot(simulation, tmp_path / "a.png")
     assert {axes.patches[0].get_data().values.sum() for axes in figure.axes} == {150}
     marked = [line.get_xdata()[0] for line in solid(figure.axes[0])]
-    assert marked == pytest.approx([] if stated else [1.404742])
+    assert marked == pytest.approx([] if stated else [0.404742], abs=1e-6)  # less σ²
     assert ("no bound holds" in legend(figure.axes[0])) == bool(stated)
 
 
 def test_a_phase_diagram_puts_each_verdict_in_its_cell():
     # The spiked family is benign exactly when 1 < p < q + 1.
     diagram = boundcalc.phase_diagram(boundcalc.problem("spiked"), {"p": "3/2,5/2", "q": "1,2"})
-    axes, _ = boundcalc.plot(diagram).axes
+    _, axes = boundcalc.plot(diagram).axes
     (cell,) = labelled(axes.collections)["no-split"].get_paths()
     assert list(cell.vertices[:4].mean(axis=0)) == [1, 0]
     assert [label.get_text() for label in axes.get_xticklabels()] == ["3/2", "5/2"]
-    assert "sufficient" in legend(axes)
+    assert "sufficient" in axes.get_title()
 
 
 def test_a_user_s_text_is_never_a_formula():

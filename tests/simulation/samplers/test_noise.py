@@ -105,4 +105,4 @@ def test_the_local_rows_are_tested_beside_the_prediction(cli):
     assert tested == {"local-risk", "local-floor", "local-norm", "local-uniform"}
     assert found["predicted"]["risk"] == pytest.approx(13 / 6)
     assert found["risk"]["mean"] == pytest.approx(13 / 6, rel=1e-3)
-    assert "A prediction is no guarantee." in cli("simulate", *stated).words
+    assert "predicted 2.16667, with no guarantee" in cli("simulate", *stated).words
