@@ -40,7 +40,7 @@ def test_two_commands_make_a_note_of_one_page(cli, pdflatex, tmp_path):
     columns = "theorem-5,local-risk,local-floor,predicted_risk,risk_mean"
     table, figure = tmp_path / "table.tex", tmp_path / "figure.pdf"
     assert cli(*stated, "--columns", columns, "--digits", 4, "-o", table).status == 0
-    assert cli(*stated, "--excess", "--size", "6.5x3.5", "--plot", figure).status == 0
+    assert cli(*stated, "--excess", "--size", "6.5x3", "--plot", figure).status == 0
     source = table.read_text()
     assert re.findall(r"\\begin\{(\w+)", source) == ["tabular"]
     assert source.count("$10^{4}$") == 3 and r"$I_{5} \oplus" in source

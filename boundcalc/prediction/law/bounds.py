@@ -80,16 +80,21 @@ def _search(mixture: Mixture, log_target: float, side: int) -> float:
             place = place + step if abs(step) < abs(end - place) else (place + end) / 2
             excess = math.exp(side * place)
         if not is_settled or abs(surplus) > _NEAR or rounds > _EARLY_ROUNDS:
-            scan.improve(is_coarse, excess)
-    raise ComputationError(UNSETTLED)
+            try:
+                scan.improve(is_coarse, excess)
+            except ComputationError:
+                break
+    if proved == math.inf:
+        raise ComputationError(UNSETTLED)
+    return math.exp(side * proved)  # It is proved, though a closer one might have been.
 
 
 def excess_bound(instance: Instance, denoiser: Denoiser, delta: Real, side: int) -> Measured:
     """A level that L(ŵ) − σ² passes, upwards (1) or downwards (−1), with a chance of at most δ."""
     if not instance.sigma and not instance.ceiling.signal_energy:
         return Measured(mp.zero, "the response is 0, and so is ŵ")
-    if not instance.sigma and instance.floor.rank < 3:
-        raise ComputationError("without noise, the exact law needs three or more directions")
+    if not instance.sigma and instance.floor.rank < 4:
+        raise ComputationError("without noise, the exact law needs four or more directions")
     level = delta * _BOX_SHARE
     log_target = log_float((delta - EVENTS * level) * (1 - 2 * level))
     with np.errstate(all="ignore"):
