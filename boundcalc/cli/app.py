@@ -41,6 +41,19 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "To look up": {"recipes": reference.recipes, "show": reference.show, "latex": reference.latex},
 }
 
+# The options of a problem that a command ignores or refuses.
+_NOT_SYMBOLIC = {
+    *("n", "toeplitz", "features", "simplex", "hull", "eigenvalues", "covariance", "data"),
+    *("response", "response_file", "signal_file"),
+    *("header", "drop", "transpose", "complete_rows", "as_is"),
+}
+_UNUSED = {
+    "predict": {"delta", "ball", "split", "simplex", "hull"},
+    "solve": {"n"},
+    "asymptotics": {*_NOT_SYMBOLIC, "delta", "ball"},
+    "formula": {*_NOT_SYMBOLIC, "penalty", "noise"},
+}
+
 
 def _hide_types(parameters: Iterable[object]) -> None:
     """Typer shows the Python types of flags and arguments, such as <bool>, as if to be typed."""
@@ -74,7 +87,7 @@ for _purpose, _commands in COMMANDS.items():
         _register = app.command(
             _name, cls=_PlainHelpCommand, short_help=_summary, rich_help_panel=_purpose
         )
-        _register(with_groups(_command))
+        _register(with_groups(_command, _UNUSED.get(_name, ())))
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,14 +1,15 @@
 """The options that commands share. Nothing heavy is imported until a command runs."""
 
+import copy
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from typer import Option
 from typer.models import OptionInfo
@@ -156,8 +157,18 @@ def _check_outputs(values: dict[str, object]) -> None:
     _OUTPUTS.set(outputs)
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Lets a command take a dataclass of options, whose fields typer then sees as its own."""
+def _hidden(field: inspect.Parameter) -> inspect.Parameter:
+    kind, shown = get_args(field.annotation)
+    hidden = copy.copy(shown)
+    hidden.hidden = True
+    return field.replace(annotation=Annotated[kind, hidden])
+
+
+def with_groups(command: Callable[..., None], unused: Container[str]) -> Callable[..., None]:
+    """Lets a command take a dataclass of options, whose fields typer then sees as its own.
+
+    --help leaves out the `unused` ones.
+    """
     own = inspect.signature(command).parameters
     groups = {
         name: parameter.annotation
@@ -175,7 +186,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         command(**values, **built)
 
     flat = [
-        field.replace(kind=field.KEYWORD_ONLY)
+        (_hidden(field) if field.name in unused else field).replace(kind=field.KEYWORD_ONLY)
         for name, parameter in own.items()
         for field in (
             inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]

@@ -49,3 +49,10 @@ def test_show_states_the_conditions(cli):
     assert "k/n → 0 ‖w*‖₁ width/√n → 0 n/r₁ → 0" in cli("show", "conditions-l1").words
     shown = cli("show", "--format", "json").json["condition_sets"]
     assert [found["id"] for found in shown] == ["conditions", "conditions-l2", "conditions-l1"]
+
+
+def test_help_shows_only_the_options_that_play_a_part(cli):
+    shown = cli("asymptotics", "--help").out
+    assert "--assume" in shown and "--penalty" in shown
+    assert not any(option in shown for option in ("--delta", "--ball", "--data", "--as-is"))
+    assert "--delta" in cli("eval", "--help").out
