@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+import boundcalc
+from boundcalc.geometry.norms import registry
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def fences(page, language):
@@ -45,9 +48,18 @@ def test_examples(page, cli, tmp_path, monkeypatch):
                 assert (tmp_path / drawn[1]).stat().st_size
 
 
+@pytest.mark.parametrize("name", boundcalc.__all__)
+def test_each_public_name_has_an_example_that_runs(name, monkeypatch):
+    monkeypatch.setattr(registry, "_NORMS", dict(registry._NORMS))
+    report, runner = [], doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    for examples in doctest.DocTestFinder().find(getattr(boundcalc, name), name, globs={}):
+        runner.run(examples, out=report.append)
+    assert runner.tries and not runner.failures, "".join(report)
+
+
 def test_each_figure_of_the_tutorial_has_its_command():
-    """Running the commands in docs/ draws the figures afresh."""
-    page = ROOT / "docs" / "tutorial.md"
+    """Running the commands in its folder draws the figures afresh."""
+    page = ROOT / "docs" / "guide" / "tutorial.md"
     shown = re.findall(r"\]\((\S+\.png)\)", page.read_text(encoding="utf-8"))
     assert shown
     assert re.findall(r"--plot (\S+)", "".join(fences(page, "console"))) == shown

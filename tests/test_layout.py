@@ -1,4 +1,4 @@
-"""What docs/architecture.md promises of the package as a whole."""
+"""What docs/theory/architecture.md promises of the package as a whole."""
 
 import ast
 import graphlib
@@ -11,7 +11,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "boundcalc"
-LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs" / "architecture.md").read_text(), re.M)
+ARCHITECTURE = (ROOT / "docs" / "theory" / "architecture.md").read_text(encoding="utf-8")
+LAYERS = re.findall(r"^\| `(\w+)/` \|", ARCHITECTURE, re.M)
 
 
 def imported(path):

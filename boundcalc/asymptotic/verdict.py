@@ -10,7 +10,7 @@ from boundcalc.theorems.conditions import CONDITION_SETS, ConditionSet
 Verdict: TypeAlias = Literal["consistent", "no-split", "split-fails", "undecided"]
 Tendency: TypeAlias = Literal["0", "positive", "inf"]
 
-# The paper's conditions suffice under every noise law. docs/outcomes.md has the proof.
+# The paper's conditions suffice under every noise law. docs/theory/outcomes.md has the proof.
 NOISE_RESCALING = "noise-rescaling"
 
 

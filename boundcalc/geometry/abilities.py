@@ -34,7 +34,19 @@ class LpNorm:
 
 
 class Solver(ABC):
-    """Any other norm, on whole vectors in the user's coordinates. Every answer is checked."""
+    """Lets `simulate` fit a norm of your own, on whole vectors. Every answer is checked.
+
+    Examples
+    --------
+    >>> import boundcalc, numpy as np
+    >>> class Euclidean(boundcalc.Solver):
+    ...     __call__ = dual = staticmethod(np.linalg.norm)
+    ...     def solve(self, matrix, target):
+    ...         multipliers = np.linalg.solve(matrix @ matrix.T, target)
+    ...         return matrix.T @ multipliers, multipliers
+    >>> Euclidean().solve(np.ones((1, 2)), np.ones(1))[0]
+    array([0.5, 0.5])
+    """
 
     @abstractmethod
     def __call__(self, vector: Floats) -> float:
@@ -51,8 +63,22 @@ class Solver(ABC):
 
 @dataclass(frozen=True)
 class Orders:
-    """The norm is within constant factors of ℓp, whatever the dimension, and zeroing coordinates
-    never lengthens a vector. If it is `exactly` ℓp, its subgradients are known too."""
+    """Lets `asymptotics` take a norm of your own, as its attribute `orders`.
+
+    Parameters
+    ----------
+    p : number
+        The norm is within constant factors of ℓp, whatever the dimension, and zeroing coordinates
+        never lengthens a vector.
+    exactly : bool
+        Whether it is ℓp itself, so that its subgradients are known too.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> boundcalc.Orders(1)
+    Orders(p=1, exactly=False)
+    """
 
     p: Fraction | float
     exactly: bool = False
@@ -60,7 +86,21 @@ class Orders:
 
 @dataclass(frozen=True)
 class DefaultProblem:
-    """A recipe, perhaps with another spectrum."""
+    """What a norm's attribute `default_problem` gives to someone who states no Σ.
+
+    Parameters
+    ----------
+    recipe : str
+        A built-in recipe.
+    spectrum : str, optional
+        Blocks that replace the recipe's own.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> boundcalc.DefaultProblem("junk-l2", spectrum="5: 1; n^3: 1/n^2").recipe
+    'junk-l2'
+    """
 
     recipe: str
     spectrum: str | None = None

@@ -67,6 +67,19 @@ class Geometry(ABC):
 
     Only `width` and `radius` must be written. The rest have defaults that hold for any body,
     and may be replaced by tighter values.
+
+    Parameters
+    ----------
+    tail : Tail
+        Σ₂, with its `rank`, its `largest` variance and each `power_sum` of its variances.
+    sampling : Sampling
+        The seed and the budget, for a geometry that draws random numbers.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> sorted(boundcalc.Geometry.__abstractmethods__)
+    ['radius', 'width']
     """
 
     directions: ClassVar[Any] = None  # for the sampled norm bound: see `laws.excess`
@@ -80,7 +93,7 @@ class Geometry(ABC):
     @property
     @abstractmethod
     def width(self) -> Measured:
-        """E sup |⟨w, Σ₂^½H⟩| over the body: for a norm's ball, the mean dual norm."""
+        """E sup abs(⟨w, Σ₂^½H⟩) over the body: for a norm's ball, the mean dual norm."""
 
     @property
     @abstractmethod
@@ -108,7 +121,7 @@ class Geometry(ABC):
         return False
 
     def quantile(self, log_level: float, side: int) -> Measured:
-        """Bounds a quantile of sup |⟨w, Σ₂^½H⟩| from outside."""
+        """Bounds a quantile of sup abs(⟨w, Σ₂^½H⟩) from outside."""
         centre = self.width.high if side == UPPER else self.width.low
         point = centre + side * deviation(log_level) * self.radius.value
         return Measured(max(point, mp.zero), "width ± t·rad, by Gaussian concentration")
@@ -124,7 +137,20 @@ class Geometry(ABC):
 
 
 class DiagonalGeometry(Geometry):
-    """For a norm such as ℓp, which projecting on coordinates cannot increase."""
+    """The `Geometry` of a norm such as ℓp, which projecting on coordinates cannot increase.
+
+    Examples
+    --------
+    >>> import boundcalc, math
+    >>> class Cube(boundcalc.DiagonalGeometry):
+    ...     @property
+    ...     def width(self):
+    ...         roots = self.tail.power_sum(0.5)
+    ...         return boundcalc.Measured(roots.value * math.sqrt(2 / math.pi), "sum", roots.error)
+    ...     @property
+    ...     def radius(self):
+    ...         return boundcalc.Measured(self.tail.power_sum(1).high ** 0.5, "the trace")
+    """
 
     def projection_bound(self, log_level: float) -> Measured:
         return Measured(mp.one, "exact")
@@ -149,7 +175,18 @@ def _squared_ratio(top: Measured, bottom: Measured, method: str) -> Measured:
 
 
 class Body(ABC):
-    """A compact set K, which `-B` scales. Other layers ask it what it can do, not what it is."""
+    """A compact set K, which `-B` scales. Other layers ask it what it can do, not what it is.
+
+    A subclass has a `name`, and a method `geometry` that gives its `Geometry` on one Σ₂.
+    `CustomSet` makes one from a support function.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> simplex = boundcalc.problem(simplex=True, d=10).body
+    >>> isinstance(simplex, boundcalc.Body), simplex.is_norm
+    (True, False)
+    """
 
     name: str
     display_name: str | None = None  # for plots, if not the name
@@ -207,7 +244,17 @@ class Body(ABC):
 
 
 class Norm(Body):
-    """The unit ball of a norm."""
+    """The unit ball of a norm: a `Body` that also measures w*, by `of_signal`.
+
+    `CustomNorm` makes one from a dual norm, and the page on the architecture has a whole subclass.
+
+    Examples
+    --------
+    >>> import boundcalc
+    >>> norm = boundcalc.problem(norm="l1").body
+    >>> isinstance(norm, boundcalc.Norm), norm.name, norm.exponent
+    (True, 'l1', 1.0)
+    """
 
     is_norm = True
 

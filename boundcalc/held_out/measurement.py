@@ -63,6 +63,14 @@ class HeldOut:
         The subsamples that no w interpolates.
     largest_share : float
         The share of the error that comes from the one worst row.
+
+    Examples
+    --------
+    >>> import boundcalc, numpy as np
+    >>> rows = np.random.default_rng(0).normal(size=(200, 4))
+    >>> measured = boundcalc.predict(boundcalc.problem(data=rows, response=-1)).held_out
+    >>> measured.method, round(measured.error.mean)
+    ('leave-one-out', 1)
     """
 
     rows: int

@@ -69,7 +69,8 @@ def least_singular_value(rows: int, columns: int, log_level: float) -> Measured:
         return Measured(mp.zero, "more columns than rows")
     # Davidson and Szarek (2001), Theorem II.13.
     by_concentration = mp.sqrt(rows) - mp.sqrt(columns) - deviation(log_level)
-    # The Wishart density gives P(λ_min ≤ x) ≤ C·P(χ²_{rows−columns+1} ≤ x); see docs/proofs.md.
+    # The Wishart density gives P(λ_min ≤ x) ≤ C·P(χ²_{rows−columns+1} ≤ x).
+    # docs/theory/proofs.md derives it.
     log_factor = special.betaln((rows + 1) / 2, 0.5)
     log_factor -= special.betaln(columns / 2, (rows - columns + 2) / 2)
     log_factor = max(0.0, float(log_factor)) * (1 + 1e-9)

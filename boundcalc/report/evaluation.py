@@ -159,8 +159,8 @@ def tables(evaluation: Evaluation) -> Document:
         (Styled(status.replace("-", " "), "bad"), joined([why, _names(rows)], ": "))
         for (status, why), rows in failures.items()
     )
-    blocks: Document = [_without_empty_columns(lines) if lines else Heading("The results")]
-    return (blocks + [Fields(pairs)] * bool(pairs)) if evaluation.rows else []
+    blocks: Document = [_without_empty_columns(lines)] if lines else []
+    return [*blocks, Heading("No guarantee here"), Fields(pairs)] if pairs else blocks
 
 
 def _legend(evaluation: Evaluation, explain: bool) -> Document:

@@ -79,7 +79,7 @@ def _certificate(result: Result) -> Document:
     """With JSON's names and all its digits, since a rounded certificate need not check."""
     if result.certificate is None:
         return []
-    lead = "Its certificate, which ", Code("docs/local-bounds.md"), " shows how to check:"
+    lead = "Its certificate, which ", Code("docs/theory/local-bounds.md"), " shows how to check:"
     rows = tuple(_parameters(json_data(result.certificate)))
     return [Paragraph(lead), Table((Column("parameter"), Column("value")), rows)]
 

@@ -1,4 +1,4 @@
-"""A guarantee on L(ŵ) from the order statistics of the trials. docs/samplers.md has the proof."""
+"""A guarantee on L(ŵ) from the order statistics of the trials; see docs/theory/samplers.md."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""This project's bounds from the exact law of ŵ. They are proved in docs/exact-law.md."""
+"""This project's bounds from the exact law of ŵ. They are proved in docs/theory/exact-law.md."""
 
 from dataclasses import replace
 

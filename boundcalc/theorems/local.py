@@ -1,6 +1,6 @@
 """This project's local bounds, which charge only for the part of a ball at one distance from w*.
 
-They are proved in docs/local-bounds.md.
+They are proved in docs/theory/local-bounds.md.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,6 @@
 """This project's own bounds: the paper's argument, with quantiles in place of its constants.
 
-They are proved in docs/proofs.md.
+They are proved in docs/theory/proofs.md.
 """
 
 from collections.abc import Callable

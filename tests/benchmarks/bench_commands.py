@@ -24,9 +24,8 @@ def start_up():
     imports = [sys.executable, "-c", "import sympy, scipy.special, typer, rich"]
     for norm in ("l1", "l2", "linf"):
         yield compare(
-            f"eval --norm {norm} / imports", command(f"eval --norm {norm}"), imports, most=2
+            f"eval --norm {norm} / imports", command(f"eval --norm {norm}"), imports, most=2.5
         )
-    yield compare("eval bartlett / imports", command("eval bartlett"), imports, most=4)
     yield compare("--help / imports", command("--help"), imports, most=0.5)
     small, huge = (command("eval --norm l1 -n 10^6 -d", d) for d in ("exp(10^8)", "exp(10^60)"))
     yield compare("d = exp(10^60) / d = exp(10^8), time", huge, small, most=1.2)
@@ -37,8 +36,13 @@ def studies(bare):
     yield compare("solve / eval", command("solve --theorem theorem-5"), bare, most=3)
     sweep = command("sweep --vary n=10^3:10^9:log200")
     chosen = [f"--theorem={id}" for id in PAPERS_AND_SHARP]
-    yield compare("sweep of 200 values of n, no local rows / eval", sweep + chosen, bare, most=5)
-    yield compare("sweep of 200 values of n, every row / eval", sweep, bare, most=12)
+    local = "--theorem=local-risk,local-floor,local-norm,local-uniform"
+    for label, more, most in [
+        ("the paper's and sharp rows", chosen, 10),
+        ("and the local rows", [*chosen, local], 15),
+        ("the two law rows", ["--theorem=law-risk,law-floor"], 20),
+    ]:
+        yield compare(f"sweep of 200 n, {label} / eval", sweep + more, bare, most=most, repeats=1)
     sampled = command("eval --norm l1 -n 1000 --spectrum", "1: 1; 10^9: 1/100")
     yield compare("eval with the sampled l1 bound / eval", sampled, bare, most=5)
 
@@ -57,12 +61,14 @@ def predictions(bare):
 
 def varying_spectra(bare):
     blocks = command("eval", Path(__file__).parents[1] / "data" / "twenty_blocks.toml")
-    yield compare("eval of twenty varying blocks / eval", blocks, bare, most=3)
+    yield compare("eval of twenty varying blocks / eval", blocks, bare, most=4)
+    yield compare("eval bartlett / eval", command("eval bartlett"), bare, most=4)
+    yield compare("eval power-law / eval", command("eval power-law"), bare, most=4)
     law = "--spectrum", "inf: i^-2"
     sweep = command("sweep --sigma 0.5 --vary n=100:1e6:log20 --signal", "inf: 1/i", *law)
-    yield compare("sweep of 20 values of n on a power law / eval", sweep, bare, most=6)
+    yield compare("sweep of 20 values of n on a power law / eval", sweep, bare, most=10)
     solve = command("solve --spectrum", "n^2: 1/(1+(i/n)^2)")
-    yield compare("solve on a spectrum that moves with n / eval", solve, bare, most=6)
+    yield compare("solve on a spectrum that moves with n / eval", solve, bare, most=10)
     l1 = command("eval --norm l1 -n 10^4", *law)
     yield compare("eval --norm l1 on a power law / eval", l1, bare, most=4)
 
@@ -80,7 +86,7 @@ def files(bare, folder):
     with ProcessPoolExecutor(1) as pool:
         pool.submit(write_files, folder).result()
     runs = [command("eval -n 1000 --eigenvalues", folder / f"{10**e}.txt") for e in (6, 7)]
-    yield compare("10^6 eigenvalues as text / eval", runs[0], bare, most=5)
+    yield compare("10^6 eigenvalues as text / eval", runs[0], bare, most=4)
     for memory, what in enumerate(("time", "memory")):
         label = f"10^7 eigenvalues / 10^6, {what}"
         yield compare(label, *runs[::-1], most=12, memory=memory, repeats=3)

@@ -9,11 +9,13 @@ import math
 import sys
 import time
 import tracemalloc
+from dataclasses import replace
+from functools import partial
 from statistics import median
 
 import numpy as np
 from scipy.optimize import linprog
-from sklearn.linear_model import lars_path
+from sklearn.linear_model import Lasso, lars_path
 from threadpoolctl import threadpool_limits
 
 import boundcalc
@@ -22,6 +24,7 @@ from boundcalc.simulation.design import Design, FlatBlock
 from boundcalc.simulation.running.runner import run_trials
 from boundcalc.simulation.samplers.methods import choose_method
 from boundcalc.solvers.interpolators import least_norm
+from boundcalc.solvers.lasso import lasso
 
 
 def timed(work, repeats=1, clock=time.process_time):
@@ -41,9 +44,9 @@ def spiked(n, spikes, count, variance, p):
 
 def simulate(design, trials, jobs=1, worst_cases=False):
     method = choose_method(design, worst_cases=worst_cases)
-    found = run_trials(design, method, trials=trials, seed=0, jobs=jobs).trials
-    assert not found.failed.any()
-    return found
+    run = run_trials(design, method, trials=trials, seed=0, jobs=jobs).trials
+    assert not run.failed.any()
+    return run
 
 
 def draw(n, variances, seed=0):
@@ -72,10 +75,10 @@ def gram_seconds(variances, repeats=1):
 def trial_seconds(trials, *, exact, **stated):
     """Of the whole call, planning included, with the mean checked against the prediction."""
     problem = boundcalc.problem(**stated)
-    seconds, found = timed(lambda: boundcalc.simulate(problem, trials=trials, theorems="none"))
-    assert (found.method, found.failures) == ("matrix-free", {})
-    assert exact != bool(found.approximations)
-    assert abs(found.risk.mean - found.evaluation.predicted.risk) < 5 * found.risk.stderr
+    seconds, run = timed(lambda: boundcalc.simulate(problem, trials=trials, theorems="none"))
+    assert (run.method, run.failures) == ("matrix-free", {})
+    assert exact != bool(run.approximations)
+    assert abs(run.risk.mean - run.evaluation.predicted.risk) < 5 * run.risk.stderr
     return seconds / trials
 
 
@@ -140,9 +143,48 @@ def l1_large():
 
 def l1_on_demand():
     huge, stored = (
-        timed(lambda d=d: simulate(spiked(100, 1, d, 1e-3, 1), 20))[0] / 20 for d in (1e30, 1e5)
+        timed(lambda d=d: simulate(spiked(100, 1, d, 1e-3, 1), 20, worst_cases=True))[0] / 20
+        for d in (1e30, 1e5)
     )
     yield "ℓ1, n = 100, d = 10³⁰; own trial at d = 10⁵", huge, stored, 1 / 3
+
+
+def exact_law_seconds(design, trials):
+    """Of one trial, with its share of the scan."""
+    assert choose_method(design).name == "exact-law"
+    return timed(lambda: simulate(design, trials))[0] / trials
+
+
+def l1_exact_law():
+    ours = exact_law_seconds(spiked(200, 1, 10**4, 0.01, 1), 2000)
+    yield "ℓ1, exact-law, n = 200, d = 10⁴; lars_path", ours, against_lars(200, 10**4, [0])[1], 30
+    normals = timed(lambda: np.random.default_rng(0).standard_normal(10**6), 9)[0]
+    ours = exact_law_seconds(spiked(10**6, 5, 2e7, 1, 1), 100)
+    yield "ℓ1, exact-law, n = 10⁶; 10⁶ normals", ours, normals, 1 / 15
+
+
+def ridge():
+    listed = Design(300, 1.0, np.arange(1, 3001.0) ** -1.2, np.eye(1, 3000)[0])
+    for name, design, trials, worst_cases in [
+        ("compressed", spiked(1000, 5, 10**5, 1e-5, 2), 50_000, False),
+        ("matrix-free", listed, 200, False),
+        ("streamed", listed, 20, True),
+    ]:
+        ours, peer = (
+            timed(partial(simulate, each, trials, worst_cases=worst_cases), 3)[0] / trials
+            for each in (replace(design, total_penalty=0.01), design)
+        )
+        yield f"ridge, {name}; the interpolator", ours, peer, 1 / 1.2
+
+
+def l1_lasso():
+    for n, d, penalty in ((300, 1200, 0.01), (200, 10**4, 0.01), (200, 10**4, 0.001)):
+        matrix, target = junk(n, d)
+        model = Lasso(penalty, fit_intercept=False, tol=1e-8, max_iter=10**6)
+        ours, solution = timed(partial(lasso, matrix, target, penalty), 3)
+        peer = timed(partial(model.fit, matrix, target))[0]
+        assert np.allclose(solution.weights, model.coef_, atol=1e-3)
+        yield f"lasso at {penalty}, n = {n}, d = {d}; Lasso", ours, peer, 1 / 1.5
 
 
 def linf():
@@ -158,11 +200,9 @@ def linf():
 
 
 def jobs():
-    design = spiked(200, 1, 10**4, 0.01, 1)
-    trials = round(30 * 20 / timed(lambda: simulate(design, 20))[0])
-    one, two = (
-        timed(lambda j=j: simulate(design, trials, j), clock=time.perf_counter) for j in (1, 2)
-    )
+    solved = partial(simulate, spiked(200, 1, 10**4, 0.01, 1), worst_cases=True)
+    trials = round(30 * 20 / timed(partial(solved, 20))[0])
+    one, two = (timed(partial(solved, trials, j), clock=time.perf_counter) for j in (1, 2))
     assert np.array_equal(one[1].risk, two[1].risk)
     yield "--jobs 2; --jobs 1 (needs two idle cores)", two[0], one[0], 1.6
 
@@ -175,6 +215,9 @@ def main(names):
         l1_small,
         l1_large,
         l1_on_demand,
+        l1_exact_law,
+        l1_lasso,
+        ridge,
         linf,
         jobs,
     ]

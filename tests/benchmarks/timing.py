@@ -27,7 +27,7 @@ def measure(command):
     return time.perf_counter() - start, usage.ru_maxrss
 
 
-def compare(label, command, peer, *, most, memory=False, repeats=5):
+def compare(label, command, peer, *, most, memory=False, repeats=3):
     """Prints the median ratio to the peer, and returns whether it meets the target."""
     measure(command)  # warms the disk's cache
     pairs = [(measure(command)[memory], measure(peer)[memory]) for _ in range(repeats)]

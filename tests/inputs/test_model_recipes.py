@@ -1,4 +1,4 @@
-"""The recipes of docs/models.md, against plain dense fits."""
+"""The recipes of docs/reference/models.md, against plain dense fits."""
 
 import numpy as np
 import pytest

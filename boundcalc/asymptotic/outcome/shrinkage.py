@@ -1,4 +1,4 @@
-"""The orders in the ℓ2 prediction, with or without a penalty. docs/outcomes.md derives them.
+"""The orders in the ℓ2 prediction, with or without a penalty. docs/theory/outcomes.md derives them.
 
 Each variance λ has the shrinkage factor s = λ/(λ + θ), where θ solves Σ s + n·penalty/θ = n.
 The predicted excess risk is (σ²Γ + b)/(1 − Γ), with Γ = Σ s²/n and b = Σ (1 − s)² λ w*².

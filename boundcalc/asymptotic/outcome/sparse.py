@@ -26,7 +26,7 @@ def is_isotropic(spectrum: BlockVector) -> bool:
 
 
 def basis_pursuit(family: Family) -> Outcome:
-    """For rank Σ > n. docs/outcomes.md derives the three regimes of d/n."""
+    """For rank Σ > n. docs/theory/outcomes.md derives the three regimes of d/n."""
     d, sigma = family.spectrum.support, family.noise
     spare, log = size(d - n), log_of_count(size(d) / LINEAR)
     sparsity = size(family.signal.support) if family.signal.runs else ZERO

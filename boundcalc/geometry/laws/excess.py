@@ -1,4 +1,4 @@
-"""The sampled norm bound, for ℓ2, and for ℓ1 and ℓ∞ on a diagonal Σ₂; see docs/proofs.md.
+"""The sampled norm bound, for ℓ2, and for ℓ1 and ℓ∞ on a diagonal Σ₂; see docs/theory/proofs.md.
 
 Any direction v that depends on H gives ψ = ‖v‖ √(q / (⟨H, Σ₂^½v⟩² − q‖v‖²_Σ₂)). So each shortcut
 here (variances rounded down, coordinates left out, a threshold found roughly) can cost tightness,

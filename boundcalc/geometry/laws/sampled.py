@@ -1,6 +1,6 @@
 """Geometry from seeded draws of H, with every estimate at a stated confidence.
 
-docs/numerics.md says why each is safe.
+docs/theory/numerics.md says why each is safe.
 """
 
 import math

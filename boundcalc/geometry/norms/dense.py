@@ -35,7 +35,7 @@ def lp_norms(rows: Floats, p: float) -> Floats:
 
 
 class DenseLp(SampledBall):
-    """docs/numerics.md derives its bounds on the radius and on ‖Pv‖."""
+    """docs/theory/numerics.md derives its bounds on the radius and on ‖Pv‖."""
 
     factor: DenseFactor
 

@@ -19,7 +19,28 @@ _MOST_EXPONENT = 10**6 + 1  # for p and for its dual; the digits lost grow in pr
 
 @checked
 def register_norm(norm: Norm) -> Norm:
-    """Makes `norm.name` usable wherever a norm is named, in recipes too."""
+    """Makes `norm.name` usable wherever a norm is named, in recipes too.
+
+    Parameters
+    ----------
+    norm : Norm
+        A `CustomNorm`, or an instance of your own subclass.
+
+    Returns
+    -------
+    Norm
+        The same norm.
+
+    Examples
+    --------
+    >>> import boundcalc, numpy as np
+    >>> length = np.linalg.norm
+    >>> functions = {"dual": length, "subgradient": lambda u: u / length(u)}
+    >>> own = boundcalc.CustomNorm("own", radius=1, **functions)
+    >>> _ = boundcalc.register_norm(own)
+    >>> boundcalc.problem(norm="own", d=5).norm
+    'own'
+    """
     if norm.name in _BUILT_IN or _LP.fullmatch(norm.name):
         raise InputError(f"the name {norm.name!r} belongs to a built-in norm")
     _NORMS[norm.name] = norm

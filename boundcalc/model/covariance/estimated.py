@@ -1,7 +1,8 @@
 """A Gaussian model on which ridge regression behaves as it does on the rows of a file.
 
 The sample covariance of N wide rows has rank N − 1, so a model built on it peaks at n = N, where
-nothing real happens. This one is fitted to what the rows do estimate. docs/models.md derives it.
+nothing real happens. This one is fitted to what the rows do estimate.
+docs/theory/real-data.md derives it.
 """
 
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""The exact law of ŵ, and Chernoff bounds on its tails. docs/exact-law.md has the notation."""
+"""The exact law of ŵ, and Chernoff bounds on its tails, as in docs/theory/exact-law.md."""

@@ -1,1 +1,1 @@
-"""The certificates of the local bounds, which docs/local-bounds.md states and proves."""
+"""The certificates of the local bounds, which docs/theory/local-bounds.md states and proves."""

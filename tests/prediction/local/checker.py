@@ -1,4 +1,4 @@
-"""Confirms a local row from its JSON, by the formulas of docs/local-bounds.md alone."""
+"""Confirms a local row from its JSON, by the formulas of docs/theory/local-bounds.md alone."""
 
 import math
 from dataclasses import dataclass

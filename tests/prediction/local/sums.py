@@ -1,4 +1,4 @@
-"""The sums of docs/local-bounds.md, by a route that shares no code with boundcalc.
+"""The sums of docs/theory/local-bounds.md, by a route that shares no code with boundcalc.
 
 Flat blocks have closed forms at 200 digits. Other blocks, and other p, are integrated over H.
 """

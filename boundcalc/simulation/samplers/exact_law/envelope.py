@@ -1,6 +1,6 @@
 """Draws of γ and the threshold, with a density proportional to the bound J of the exact law.
 
-docs/exact-law.md has the notation. A place is a column of log γ and the log threshold.
+docs/theory/exact-law.md has the notation. A place is a column of log γ and the log threshold.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The steps of the rejection sampler, which docs/samplers.md lists.
+"""The steps of the rejection sampler, which docs/theory/samplers.md lists.
 
 Every rejection starts again from a new γ and threshold. Trying again at the same ones would
 change the law. Arrays have a row for each group of coordinates, and a column for each try.
