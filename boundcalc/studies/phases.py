@@ -47,7 +47,7 @@ class PhaseDiagram(Plottable):
     >>> import boundcalc
     >>> diagram = boundcalc.phase_diagram("kernel", {"a": "2,3"})
     >>> [cell.result.outcome.tuned_rate for cell in diagram]
-    [n**(-4/5), n**(-6/7)]
+    [log(n)**(1/5)/n**(4/5), log(n)**(1/7)/n**(6/7)]
     """
 
     view = "phases"

@@ -10,12 +10,14 @@ from boundcalc.numerics.measured import Measured
 from boundcalc.numerics.numbers import Real, log_float, log_sum, mp
 from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.law.box import EVENTS
-from boundcalc.prediction.law.cells import UNSETTLED, Scan, graded_cells
+from boundcalc.prediction.law.cells import Scan, graded_cells
+from boundcalc.prediction.law.density import UNSETTLED
 from boundcalc.prediction.law.mixture import Mixture, mixture_of
 from boundcalc.prediction.law.tilted import LARGEST_TAU
 
 _BOX_SHARE = 1 / 2000  # η/δ
 _EARLY_ROUNDS, _MOST_ROUNDS = 8, 300
+_LARGEST_LOG = 300  # of an excess, in the units of the problem
 _NEAR = 0.3  # within this of the logarithm of δ, the tilts are good enough to keep
 
 
@@ -78,6 +80,8 @@ def _search(mixture: Mixture, log_target: float, side: int) -> float:
                 reach = min(2 * reach, 8)
             end = proved if step > 0 else failed
             place = place + step if abs(step) < abs(end - place) else (place + end) / 2
+            if side * place > _LARGEST_LOG:
+                break
             excess = math.exp(side * place)
         if not is_settled or abs(surplus) > _NEAR or rounds > _EARLY_ROUNDS:
             try:

@@ -1,8 +1,8 @@
 """The integral of J over the box, from above, as a sum over rectangular cells.
 
-Each cell has one set of tilts, under which log J is nearly linear across it. A peak between its
-samples would make log J large at some of them, because tilts that suit one side of a peak are bad
-on the other. The last axis of every array runs over the cells.
+Each cell has one set of tilts. Between its samples log J can have a narrow peak, where one steep
+term gives way to another. So each term is bounded by itself, and the bounds are added. The last
+axis of every array runs over the cells.
 """
 
 from itertools import product
@@ -12,15 +12,15 @@ import numpy as np
 
 from boundcalc.errors import ComputationError
 from boundcalc.numerics.numbers import Floats, log_sum
-from boundcalc.prediction.law.density import Density
+from boundcalc.prediction.law.density import UNSETTLED, Density
 from boundcalc.prediction.law.tilts import best_tilts
 
-_SAMPLES = np.array(list(product((-1.0, 0.0, 1.0), repeat=2)))  # in half-widths from the centre
-_CENTRE = 4
-_SLOPES = _SAMPLES.T * (abs(_SAMPLES).sum(axis=1) == 1) / 2  # central differences
+_STEPS = np.array([-1.0, 0.0, 1.0])  # in half-widths from the centre
+_SAMPLES = np.array(np.meshgrid(_STEPS, _STEPS, indexing="ij"))[..., None]
+_WIDEST = 1.0  # in a logarithm; over this, no single term can hide a peak between its samples
 _SLACK = 0.15  # how far the integral from above may exceed the midpoint rule
-_MOST_WORK, _MOST_CELLS = 20_000_000, 10_000
-UNSETTLED = "the integral over the exact law did not settle"
+_MOST_CELLS = 30_000
+_HUGE = 1e250
 
 
 class Cells(NamedTuple):
@@ -29,6 +29,12 @@ class Cells(NamedTuple):
     lows: Floats
     highs: Floats
     tilts: Floats
+
+    @property
+    def places(self) -> Floats:
+        """3 × 3 in each cell, with the shape (2, 3, 3, cells)."""
+        lows, highs = self.lows[:, None, None], self.highs[:, None, None]
+        return (lows + highs + (highs - lows) * _SAMPLES) / 2
 
     def where(self, chosen: np.ndarray) -> "Cells":
         return Cells(*(rows[:, chosen] for rows in self))
@@ -41,6 +47,32 @@ class Cells(NamedTuple):
             np.hstack([np.where(upper, self.highs, middles) for upper in uppers]),
             np.tile(self.tilts, 4),
         )
+
+    def narrowed(self, axis: int) -> "Cells":
+        """The cells cut along that axis into equal strips, of at most `_WIDEST`."""
+        widths = self.highs[axis] - self.lows[axis]
+        counts = np.ceil(widths / _WIDEST).astype(int)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        strips, steps = self.where(owners), (widths / counts)[owners]
+        before = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+        strips.lows[axis] += steps * before
+        strips.highs[axis] -= steps * (counts[owners] - 1 - before)
+        return strips
+
+
+def _line_above(samples: Floats, axis: int) -> Floats:
+    """From three samples of a term along that axis, the values there of a line above the term."""
+    left, middle, right = np.moveaxis(samples, axis, 0)
+    bend, top = middle - (left + right) / 2, np.maximum(np.maximum(left, right), middle)
+    # A convex term lies below its chord, and a concave one below its half-chords, extended.
+    height = middle + abs(bend) + 1e-15 * (abs(left) + abs(right))
+    # A term that plunges is better bounded by its top, with a margin for a turning point. Next to
+    # a change of sign, that point can lie far above every sample.
+    changes_sign = (top > 0) & (np.minimum(left, right) < 0)
+    top += np.clip(bend, 0, np.where(changes_sign, np.inf, abs(top))) / 4
+    slope = np.where(top < height, 0, (right - left) / 2)
+    height = np.minimum(top, height)
+    return np.stack([height - slope, height, height + slope], axis)
 
 
 def _joined(first: Cells, second: Cells) -> Cells:
@@ -80,57 +112,70 @@ class Scan:
         self, density: Density, cells: Cells, excess: float, side: int, log_target: float = 0.0
     ) -> None:
         self.density, self.side, self.log_target = density, side, log_target
-        self.cells, self._logs, self._excess_slopes = self._sampled(cells, excess)
+        self.cells, self._samples = self._sampled(cells, excess)
 
-    def _sampled(self, cells: Cells, excess: float) -> tuple[Cells, Floats, Floats]:
-        density, lows, highs = self.density, cells.lows, cells.highs
-        if density.work > _MOST_WORK or lows.shape[1] > _MOST_CELLS or not (lows < highs).all():
+    def _sampled(self, cells: Cells, excess: float) -> tuple[Cells, Floats]:
+        density = self.density
+        if cells.lows.shape[1] > _MOST_CELLS or not (cells.lows < cells.highs).all():
             raise ComputationError(UNSETTLED)
-        centres, halves = (lows + highs) / 2, (highs - lows) / 2
-        places = centres[:, None] + halves[:, None] * _SAMPLES.T[:, :, None]
+        places = cells.places.reshape(2, 9, -1)
         tilts = best_tilts(
             density,
             places[:, ::2],  # the corners and the centre
             # The limit on τ is taken beyond the cell, since J is enormous next to it.
-            lows[1] - np.minimum(halves[1], 0.5),
+            cells.lows[1] - np.minimum(places[1, 1] - cells.lows[1], 0.5),
             cells.tilts,
             excess=excess,
             side=self.side,
             # The other factors of J grow no faster than powers of γ and of the scale.
             negligible=2 * self.log_target - 100 - 2 * abs(places).max(axis=1).sum(axis=0),
         )
-        density.refine(centres, tilts, excess)
-        logs, slopes = (
-            compute(places.reshape(2, -1), np.tile(tilts, len(_SAMPLES))).reshape(len(_SAMPLES), -1)
-            for compute in (density.log_bound, density.excess_slope)
+        density.refine(places[:, 4], tilts, excess)
+        cells = cells._replace(tilts=tilts).narrowed(1)
+        cells = cells if density.family.is_linear else cells.narrowed(0)
+        return cells, density.in_chunks(self._raised, cells.places, cells.tilts)
+
+    def _raised(self, places: Floats, tilts: Floats) -> Floats:
+        """At each sample: log J, its fall with the excess, and two sums that lie above its terms.
+
+        Terms that are linear in 1/γ² still are when added, so their sum is raised across γ later,
+        together with the term of the excess.
+        """
+        at = places.reshape(2, -1), np.tile(tilts, 9)
+        linear, others = (
+            np.maximum(np.fmin(rows, _HUGE), -_HUGE).reshape(-1, *places.shape[1:])  # NaN is large
+            for rows in self.density.terms(*at)
         )
-        return Cells(lows, highs, tilts), logs, slopes
+        return np.array(
+            [
+                linear.sum(axis=0) + others.sum(axis=0),
+                self.density.excess_slope(*at).reshape(places.shape[1:]),
+                _line_above(linear, 2).sum(axis=0),
+                _line_above(_line_above(others, 2), 1).sum(axis=0),
+            ]
+        )
 
     def envelope(self, excess: float) -> CellBounds:
-        logs = np.fmin(self._logs - excess * self._excess_slopes, 1e280)  # and so NaN is large
-        logs = np.maximum(logs, -1e280)
+        logs, falls, linear, others = self._samples
+        corners = (_line_above(linear - excess * falls, 0) + others)[::2, ::2]
         log_areas = np.log(self.cells.highs - self.cells.lows).sum(axis=0)
-        # A plane, raised to the highest sample and by a margin for what lies between the samples.
-        slopes = _SLOPES @ logs
-        residuals = logs - _SAMPLES @ slopes
-        heights = residuals.max(axis=0) + np.ptp(residuals, axis=0) / 4
-        heights += 1e-14 * abs(logs).max(axis=0)
+        signs, top = _SAMPLES[:, ::2, ::2], corners.max(axis=(0, 1))
+        slopes = (signs * corners).mean(axis=(1, 2))
+        heights = (corners - (signs * slopes[:, None, None]).sum(axis=0)).max(axis=(0, 1))
+        heights += 1e-14 * abs(corners).max(axis=(0, 1))
         steepness = 2 * abs(slopes) + 1e-12
         means = heights + (steepness / 2 + np.log(-np.expm1(-steepness) / steepness)).sum(axis=0)
-        # Where log J plunges too fast for a plane, a constant is the lower envelope.
-        top = logs.max(axis=0)
-        top += np.minimum(np.ptp(logs, axis=0) / 4, 1 + abs(top + log_areas - self.log_target) / 2)
         is_flat = top < means
         return CellBounds(
             np.where(is_flat, top, heights),
             np.where(is_flat, 0, slopes),
             np.minimum(top, means) + log_areas,
-            logs[_CENTRE] + log_areas,
+            logs[1, 1] - excess * falls[1, 1] + log_areas,
         )
 
     def excess_slope(self, log_masses: Floats) -> float:
         """How fast the logarithm of the sum of these masses falls with the excess."""
-        return float(np.exp(log_masses - log_sum(log_masses)) @ self._excess_slopes[_CENTRE])
+        return float(np.exp(log_masses - log_sum(log_masses)) @ self._samples[1, 1, 1])
 
     def too_coarse(self, envelope: CellBounds) -> np.ndarray:
         """Which cells to split. None, once the envelope's integral is near the midpoint rule's."""
@@ -152,7 +197,6 @@ class Scan:
         cells = _joined(
             self.cells.where(matters & ~is_coarse), self.cells.where(is_coarse).quartered()
         )
-        cells, logs, slopes = self._sampled(cells, excess)
+        cells, samples = self._sampled(cells, excess)
         self.cells = _joined(self.cells.where(is_kept), cells)
-        self._logs = np.hstack([self._logs[:, is_kept], logs])
-        self._excess_slopes = np.hstack([self._excess_slopes[:, is_kept], slopes])
+        self._samples = np.concatenate([self._samples[..., is_kept], samples], axis=-1)

@@ -11,12 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from boundcalc.errors import ComputationError
 from boundcalc.numerics.numbers import Floats
 from boundcalc.prediction.law.nodes import Nodes
 from boundcalc.prediction.law.ridge import TiltedRidge
 from boundcalc.prediction.law.tilted import Drift, Tilted
 
 _ROUNDING = 1e-12
+_MOST_WORK = 30_000_000
+UNSETTLED = "the integral over the exact law did not settle"
 _CHUNK = 6000  # numbers in an array, so that the temporaries stay in the cache
 
 
@@ -58,12 +61,17 @@ class Density:
         log_theta = (2 - p) * places[0] + p * places[1]
         return self.noise * np.exp(-2 * places[0]), np.exp(self.log_penalty - log_theta)
 
-    def _in_chunks(self, compute: Callable[[Floats, Floats], Floats], *arrays: Floats) -> Floats:
-        places, tilts = arrays
-        self.work += max(places.shape[1] * len(self.nodes.points.rules), _CHUNK)
-        size = max(_CHUNK // len(self.nodes.points.rules), 4)
-        chunks = [slice(start, start + size) for start in range(0, places.shape[1], size)]
-        return np.concatenate([compute(places[:, at], tilts[:, at]) for at in chunks], axis=-1)
+    def in_chunks(
+        self, compute: Callable[[Floats, Floats], Floats], places: Floats, tilts: Floats
+    ) -> Floats:
+        """Along the last axis, which `places` shares with `tilts`."""
+        each = places[0, ..., 0].size * len(self.nodes.points.rules)
+        self.work += max(each * tilts.shape[1], _CHUNK)
+        if self.work > _MOST_WORK:
+            raise ComputationError(UNSETTLED)
+        size = max(_CHUNK // each, 1)
+        chunks = [slice(start, start + size) for start in range(0, tilts.shape[1], size)]
+        return np.concatenate([compute(places[..., at], tilts[:, at]) for at in chunks], axis=-1)
 
     def _own_terms(self, c: Floats, ell: Floats, tilts: Floats) -> Floats:
         """The terms of K that are no sums over the coordinates, at an excess of 0."""
@@ -83,9 +91,9 @@ class Density:
             self.tilted(places, tilts, fine_only=True),
             self.noise_and_penalty(places),
         )
-        rows = np.array([tilted.log_mgf + tilted.rounding(), *tilted.cumulants()]).sum(axis=1)
+        rows = np.array([sum(tilted.upper_parts()), *tilted.cumulants()]).sum(axis=1)
         tilted_ell = ell * np.exp(tilts[2])
-        rows[0] += self._own_terms(c, ell, tilts).sum(axis=0) + self._drift(tilted, places).sums
+        rows[0] += self._own_terms(c, ell, tilts).sum(axis=0) + self._drift(tilted, places).exponent
         rows[2] += (tilts[1] - 1) * c + ell
         rows[3] += tilted_ell - float(self.n)
         rows[6] += c
@@ -104,7 +112,7 @@ class Density:
         The derivatives in ρ are of K plus that logarithm. All this only serves to choose tilts,
         and so leaves out the error of the quadrature.
         """
-        rows = self._in_chunks(self._exponent, places, tilts)
+        rows = self.in_chunks(self._exponent, places, tilts)
         level = excess * np.exp(-2 * places[0])
         rows[0] -= tilts[0] * level
         rows[1] -= level
@@ -114,24 +122,34 @@ class Density:
         """V: at most the variance of the count, once any one coordinate is left out of it."""
         return tilted_ell + self.nodes.total(tilted.count_variance, -1) - 0.25
 
-    def _log_bound(self, places: Floats, tilts: Floats) -> Floats:
+    def terms(self, places: Floats, tilts: Floats) -> tuple[Floats, Floats]:
+        """Rows that add up to log J at an excess of 0, with every error at its upper end.
+
+        The first rows are linear in 1/γ² at a fixed scale, and the second are the others.
+        """
         tilted, total = self.tilted(places, tilts), self.nodes.total
         (c, ell), drift = self.noise_and_penalty(places), self._drift(tilted, places)
         own, tilted_ell = self._own_terms(c, ell, tilts), ell * np.exp(tilts[2])
-        exponent = own.sum(axis=0) + total(tilted.log_mgf, 1) + drift.sums
-        exponent += _ROUNDING * abs(own).sum(axis=0) + tilted.rounding().sum(axis=0)
-        exponent += self.uncertainty.noise * abs(own[0])
+        own += _ROUNDING * abs(own)
+        by_noise = own[0] + self.uncertainty.noise * abs(own[0]) + own[2]
+        sums = [
+            own[1] + own[3] + drift.exponent,
+            *map(self.nodes.upper_terms, tilted.upper_parts()),
+        ]
         forced = tilted_ell + total(tilted.active_squares(), 1) + drift.sums
         variance = np.maximum(self.count_variance(tilted, tilted_ell) - drift.sums, 0)
         # The factor p turns dθ/θ into a step of the log scale.
         constant = math.log(2 * (self.n + 1) * self.family.p) - 1
         factors = np.log((forced + 1e-300) * special.i0e(variance)) + constant
         log_c = np.log(self.noise) - 2 * places[0]
-        return exponent + factors + tilted.log_largest_density(log_c, total, drift)
+        factors += tilted.log_largest_density(log_c, total, drift)
+        if tilted.is_linear:
+            return np.vstack([by_noise, *sums]), factors[None]
+        return by_noise[None], np.vstack([factors, *sums])
 
     def log_bound(self, places: Floats, tilts: Floats) -> Floats:
-        """log J at an excess of 0, with every sum at the upper end of its error."""
-        return self._in_chunks(self._log_bound, places, tilts)
+        """log J at an excess of 0."""
+        return self.in_chunks(lambda *at: np.vstack(self.terms(*at)).sum(axis=0), places, tilts)
 
     def excess_slope(self, places: Floats, tilts: Floats) -> Floats:
         """How fast log J falls with the excess."""
@@ -147,7 +165,7 @@ class Density:
             return np.vstack([exponent, self.nodes.gaps(terms)])
 
         while not self.nodes.is_exact:
-            rows = self._in_chunks(exponent_and_gaps, places, tilts)
+            rows = self.in_chunks(exponent_and_gaps, places, tilts)
             gaps, tolerance = rows[1:], 0.03 + 0.2 * np.maximum(abs(rows[0]) - 8, 0)
             nodes, self.nodes = self.nodes, self.nodes.refined(gaps, tolerance)
             if nodes is self.nodes:

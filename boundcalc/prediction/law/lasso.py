@@ -47,7 +47,7 @@ class TiltedLasso(Tilted):
     """An active coordinate has x = ±T and ±y = (z − h)/r, for a standard normal z above `start`.
     An idle one has y = −a, and an x in [−T, T] that is normal with the mean `centre`."""
 
-    p = 1
+    p, is_linear = 1, False
 
     def __init__(
         self, points: Points, places: Floats, tau_1: Floats, kappa: Floats, rho: Floats
@@ -97,13 +97,14 @@ class TiltedLasso(Tilted):
         log_z = np.where(is_rare, log_idle_factor + np.log1p(gained - outside), log_z)
         self.log_mgf = self.counts * log_z
 
-    def rounding(self) -> Floats:
+    def upper_parts(self) -> list[Floats]:
         is_enormous = self._points.log_counts[:, None] > ENORMOUS
         logs = np.where(np.isnan(self._points.surpluses), abs(self._points.log_counts), _RARE)
         squares = self.T**2 + np.where(self.start[0] > 0, 0, self.h**2)
         exponents = np.where(is_enormous, 2 * _RARE, squares) + logs[:, None]
         active = self._actives.sum(axis=0)
-        return 1e-15 * (active + self._left) * (10 + exponents) + 1e-12 * abs(self.log_mgf)
+        rounding = 1e-15 * (active + self._left) * (10 + exponents) + 1e-12 * abs(self.log_mgf)
+        return [self.log_mgf + rounding]
 
     @staticmethod
     def largest_tau_1(points: Points, log_scale: Floats, kappa: Floats) -> Floats:

@@ -125,6 +125,7 @@ class Nodes:
         self._starts = np.cumsum([0, *sizes[:-1]])
         self._is_fine = self.points.rules >= 0
         self._errors = np.repeat([2 * panel.error for panel in parts], sizes)[self._is_fine]
+        self._fine_panels = np.repeat(np.arange(len(parts)), sizes)[self._is_fine]
         self.is_exact = not self.points.rules.any()
 
     @classmethod
@@ -141,6 +142,17 @@ class Nodes:
         """Between the two rules' sums of these terms, with a row for each panel."""
         rules = self.points.rules[:, None]
         return abs(np.add.reduceat(np.where(rules, terms * rules, 0), self._starts))
+
+    def upper_terms(self, terms: Floats) -> Floats:
+        """The fine rule's terms, each raised by its share of its panel's error."""
+        fine = terms[self._is_fine]
+        sizes, errors = abs(fine) + 1e-200, self._errors[:, None]
+        if not self.is_exact:
+            firsts = np.searchsorted(self._fine_panels, np.arange(len(self._panels)))
+            errors = (
+                errors + (2 * self.gaps(terms) / np.add.reduceat(sizes, firsts))[self._fine_panels]
+            )
+        return fine + errors * sizes
 
     def total(self, terms: Floats, side: int) -> Floats:
         """The upper (1) or lower (−1) end of the sum over the coordinates."""

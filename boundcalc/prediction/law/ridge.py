@@ -1,6 +1,7 @@
 """The tilted coordinates of ℓ2, where y = SH − Ra and x = R(H + a), with R = 1 − S."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -24,7 +25,7 @@ def _shares(log_deviations: Floats | float, log_scale: Floats) -> tuple[Floats, 
 class TiltedRidge(Tilted):
     """Under the tilt H is still normal, with the precision w, and independent of b."""
 
-    p = 2
+    p, is_linear = 2, True
 
     def __init__(
         self, points: Points, places: Floats, tau_1: Floats, kappa: Floats, rho: Floats
@@ -51,9 +52,13 @@ class TiltedRidge(Tilted):
         self._chance, self.idle = heads / (heads + lost), lost / (heads + lost)
         self.count_variance = counts * self._chance * self.idle
 
-    def rounding(self) -> Floats:
+    def upper_parts(self) -> list[Floats]:
+        """As a function of the scale, each has at most one turning point."""
         signal, normal, coin = self._parts
-        return _ROUNDING * (abs(signal) + abs(normal) + abs(coin))
+        return [
+            signal + _ROUNDING * abs(signal),
+            normal + coin + _ROUNDING * (abs(normal) + abs(coin)),
+        ]
 
     @staticmethod
     def largest_tau_1(points: Points, log_scale: Floats, kappa: Floats) -> Floats:
@@ -92,22 +97,28 @@ class TiltedRidge(Tilted):
         noise = self._counts * self._lost * self._lost * self._variance
         return self._chance * (noise + self._bias * self._means[0] ** 2)
 
+    def _units(self, weights: Floats) -> Iterator[Floats]:
+        """Any unit is valid. The first suits many similar weights, and the second a few large."""
+        yield 1.5 * weights.max(axis=0)
+        order, columns = np.argsort(-weights, axis=0), np.arange(weights.shape[1])
+        counts = (self._counts[:, 0] * (self._points.rules >= 0))[order]
+        fourth = np.argmax(np.cumsum(counts, axis=0) > 3.5, axis=0)
+        yield weights[order[fourth, columns], columns] / 2
+
     def log_largest_density(self, log_noise: Floats, total: Total, drift: Drift) -> Floats:
         """⟨x, y⟩ is a quadratic form in H, and so has a bounded density even without noise."""
         weights = self._kept * self._lost * self._variance
-        largest, order = weights.max(axis=0), np.argsort(-weights, axis=0)
-        counts = (self._counts[:, 0] * (self._points.rules >= 0))[order]
-        fourth = np.argmax(np.cumsum(counts, axis=0) > 3.5, axis=0)
-        noise, columns = np.exp(log_noise), np.arange(len(log_noise))
+        largest, noise = weights.max(axis=0), np.exp(log_noise)
         least = super().log_largest_density(log_noise, total, drift)
-        # Any unit is valid. The first suits many similar weights, and the second a few large ones.
-        for unit in (1.5 * largest, weights[order[fourth, columns], columns] / 2):
+        for unit in self._units(weights):
             # tanh stands for min(·, 1), as quadrature needs a smooth summand.
             degrees = total(self._counts * np.tanh((weights / unit) ** 2), -1)
             degrees += noise / (2 * unit * unit) - 1 - drift.weights / unit
             shape = np.clip(degrees / 4 - 0.5, 0, 1e300)
             bound = -np.log(4 * math.sqrt(math.pi) * unit * special.poch(shape, 0.5))
             least = np.fmin(least, bound)
+            if degrees.min() > 8:
+                break
         # A heavy penalty leaves the form nearly linear in H, and then nearly normal.
         x, y = self._means
         squares = self._bias * self._variance * (self._lost * y + self._kept * x) ** 2
@@ -124,6 +135,10 @@ class TiltedRidge(Tilted):
         slope = (1 + 2 * abs(kappa) + 2 * abs(tau_1) * self._kept.max(axis=0)) * largest_variance
         fitted = relative * (self._counts * self._kept).sum(axis=0) + trace
         unfitted = relative * self._bias.sum(axis=0) + energy
-        by_shares = 8 * slope**4 * np.exp(np.maximum(rho, 0)) * (fitted + unfitted)
-        by_signal = 2 * abs(self._signal_tilt) * slope**2 * unfitted
-        return Drift(by_shares + by_signal, 2 * slope**2 * fitted)
+        odds = np.exp(np.maximum(rho, 0))
+        by_signal = 4 * abs(self._signal_tilt) * slope * largest_variance * unfitted
+        return Drift(
+            exponent=(slope + odds) * fitted + by_signal,
+            sums=8 * slope**4 * odds * (fitted + unfitted) + by_signal,
+            weights=2 * slope**2 * fitted,
+        )

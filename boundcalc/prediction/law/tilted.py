@@ -30,8 +30,9 @@ class Cumulants(NamedTuple):
 
 
 class Drift(NamedTuple):
-    """How far Σ's uncertain variances can move any sum, and the weights of ⟨x, y⟩ in all."""
+    """How far Σ's uncertain variances can move K, any other sum, and the weights of ⟨x, y⟩."""
 
+    exponent: Floats | float = 0.0
     sums: Floats | float = 0.0
     weights: Floats | float = 0.0
 
@@ -45,6 +46,7 @@ class Tilted(ABC):
     """
 
     p: ClassVar[int]
+    is_linear: ClassVar[bool]  # whether log Z is linear in 1/γ² at a fixed scale
 
     log_mgf: Floats  # log Z
     idle: Floats  # the chance that b = 0, without the count
@@ -61,8 +63,8 @@ class Tilted(ABC):
         """Up to this τ₁, Z is finite at that scale and at every larger one."""
 
     @abstractmethod
-    def rounding(self) -> Floats:
-        """A bound on the rounding error of log Z."""
+    def upper_parts(self) -> list[Floats]:
+        """They add up to log Z plus its rounding error, and each has a simple shape."""
 
     @abstractmethod
     def cumulants(self) -> Cumulants: ...

@@ -64,7 +64,7 @@ def test_the_check_of_coverage_catches_a_bound_that_is_slightly_too_tight():
     assert not covers(excess, 0, np.quantile(excess, 0.44), 0.5)
 
 
-@pytest.mark.parametrize(("n", "d"), [(3, 4), (2, 9), (30, 31), (100, 300), (10**6, 10**7)])
+@pytest.mark.parametrize(("n", "d"), [(5, 6), (2, 9), (30, 31), (100, 300), (10**6, 10**7)])
 @pytest.mark.parametrize("delta", [1e-9, 0.05, 0.5])
 def test_the_beta_law_of_isotropic_features_without_noise(n, d, delta):
     """The risk is the squared length of a unit vector off a random subspace."""
@@ -82,6 +82,23 @@ def test_a_prediction_far_from_the_law_gives_no_false_floor():
         excess_risks("l2", np.ones(20), np.eye(20)[0], 20, 1, 1e-12, 4000), floor, upper, 0.05
     )
     assert 2.5 < floor < 3
+
+
+@pytest.mark.parametrize(
+    ("n", "sigma", "penalty"), [(20, 0, 1e-6), (20, 1e-6, 1e-8), (10, 0, 1e-10), (10, 0, 1e-16)]
+)
+def test_a_peak_between_the_samples_of_a_wide_cell_is_covered(n, sigma, penalty):
+    """With so little noise, the mass lies many decades below the prediction."""
+    excess = excess_risks("l2", np.ones(n), np.eye(n)[0], n, sigma, penalty, 1500)
+    assert covers(excess, *bounds(d=n, n=n, sigma=sigma, penalty=penalty), 0.05)
+
+
+@pytest.mark.parametrize(("n", "rank"), [(10, 16), (30, 35)])
+def test_a_singular_covariance_with_few_directions_to_spare(n, rank):
+    factor = np.random.default_rng(0).normal(size=(2 * rank, rank))
+    variances, basis = np.linalg.eigh(matrix := factor @ factor.T)
+    listed = bounds(eigenvalues=variances[rank:], signal=basis[0, rank:], n=n)
+    assert bounds(covariance=matrix, n=n) == pytest.approx(listed, rel=0.1)
 
 
 def test_a_law_with_two_peaks_is_covered_at_both():

@@ -80,3 +80,20 @@ def test_the_closed_forms(family, seed):
         ours = [tilted.log_mgf, *tilted.cumulants()[:3], tilted.active_squares()]
     expected = moments_by_quadrature(family.p, math.exp(log_scale), math.exp(log_a), *tilts)
     assert np.ravel(ours) == pytest.approx(expected, rel=1e-7, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_charge_for_uncertain_variances_covers_their_effect(seed):
+    random = np.random.default_rng(seed)
+    variances, weights = np.exp(random.uniform(-6, 3, (2, 6)))
+    rises = 1e-4 * random.random(6) * (random.random(6) < 0.5) + 1e-9
+    tilts = random.uniform([-30, -30, -4], [0.2, 0.9, 4])[:, None]
+
+    def tilted(variances):
+        logs, nothing = np.log([variances, variances * weights**2]) / 2, np.zeros(6)
+        return TiltedRidge(Points(nothing, *logs, *[nothing] * 5), np.zeros((2, 1)), *tilts)
+
+    floor, ceiling = tilted(variances), tilted(variances + rises)
+    drift = floor.drift(0, rises.sum(), rises @ weights**2)
+    assert abs(ceiling.log_mgf - floor.log_mgf).sum() < drift.exponent
+    assert abs(ceiling.active_squares() - floor.active_squares()).sum() < drift.sums

@@ -13,8 +13,8 @@ from boundcalc.errors import ComputationError
 from boundcalc.model.spectrum.panels import QuadraturePanel, joined
 from boundcalc.numerics.numbers import Count, Floats, Real, log_sum
 from boundcalc.prediction.denoisers.threshold import ThresholdDenoiser
-from boundcalc.prediction.law.cells import UNSETTLED, Scan, graded_cells
-from boundcalc.prediction.law.density import Density
+from boundcalc.prediction.law.cells import Scan, graded_cells
+from boundcalc.prediction.law.density import UNSETTLED, Density
 from boundcalc.prediction.law.lasso import TiltedLasso
 from boundcalc.prediction.law.mixture import Mixture
 from boundcalc.prediction.law.nodes import Nodes
