@@ -76,6 +76,8 @@ def _search(mixture: Mixture, log_target: float, side: int) -> float:
         if is_settled or (rounds < _EARLY_ROUNDS and surplus < 5):
             slope = abs(scan.excess_slope(log_masses)) * excess + 1e-300
             step = min(max((surplus + 0.001) / slope, -reach), reach)
+            if rounds > 2 * _EARLY_ROUNDS and surplus > _NEAR:
+                step = reach  # A light cell with a huge tilt can make Newton's steps tiny.
             if is_settled and abs(step) == reach:
                 reach = min(2 * reach, 8)
             end = proved if step > 0 else failed

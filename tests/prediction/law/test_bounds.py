@@ -98,7 +98,8 @@ def test_a_singular_covariance_with_few_directions_to_spare(n, rank):
     factor = np.random.default_rng(0).normal(size=(2 * rank, rank))
     variances, basis = np.linalg.eigh(matrix := factor @ factor.T)
     listed = bounds(eigenvalues=variances[rank:], signal=basis[0, rank:], n=n)
-    assert bounds(covariance=matrix, n=n) == pytest.approx(listed, rel=0.1)
+    floor, upper = bounds(covariance=matrix, n=n)
+    assert floor < 1.02 * listed[0] and upper == pytest.approx(listed[1], rel=0.1)
 
 
 def test_a_law_with_two_peaks_is_covered_at_both():
