@@ -125,7 +125,7 @@ def _require_served(theorem_id: str, estimator: Estimator) -> None:
 @command
 def solve(
     problem: Problem,
-    theorem: str = "theorem-5",
+    theorem: str | None = None,
     *,
     target: Typed | None = None,
     max_n: Typed = 10**30,
@@ -142,8 +142,8 @@ def solve(
     ----------
     problem : Problem, str or path
         The problem, or a recipe.
-    theorem : str
-        The id of one result. With a penalty it must serve penalised fits, as "law-risk" does.
+    theorem : str, optional
+        The id of one result. The default is "theorem-5", or "law-risk" with a penalty.
     target : number or str, optional
         The value that the bound must reach.
     max_n : number or str
@@ -164,6 +164,8 @@ def solve(
     >>> 10**5 < solution.n < 10**6
     True
     """
+    if theorem is None:
+        theorem = "theorem-5" if problem.penalty is None else "law-risk"
     theorem_id, *others = catalog.checked_ids(theorem, catalog.all_ids())
     if others:
         raise InputError("solve takes one result at a time")
@@ -171,6 +173,7 @@ def solve(
     most = Binding(problem).number(parse_expression(max_n, "--max-n"), "--max-n")
     if not 1 <= most <= MOST_SAMPLES:
         raise InputError(f"--max-n must be from 1 to {short(MOST_SAMPLES)}, not {short(most)}")
+    most = min(most, catalog.theorem(theorem_id).most_samples)
     problem.check_names()
     limits = problem.spectrum.limits if isinstance(problem.spectrum, Covariance) else ()
     limit = min(

@@ -23,7 +23,7 @@ def solve(
 ) -> None:
     """From which n does a result hold, or reach a target?
 
-    The result is theorem-5, unless --theorem names another.
+    The result is theorem-5, or law-risk with a penalty, unless --theorem names another.
     """
     from boundcalc.analysis import solution
 

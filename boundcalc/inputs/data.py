@@ -104,6 +104,7 @@ def _distinct_rows(table: DataTable, response: Floats) -> Rows:
     repeated = np.unique(features[features != np.arange(len(features))])
     conflicting = np.unique(features[response != response[features]])
     if len(conflicting) >= 0.1 * len(repeated):
+        doubts.check_replicates(table, len(features) - len(np.unique(features)))
         return np.arange(len(features))
     return np.unique(_first_copies(np.column_stack([features, response])))
 

@@ -25,6 +25,21 @@ def is_symmetric(values: Floats) -> bool:
     return len(values) == values.shape[1] and np.allclose(corner, corner.T, rtol=1e-4, atol=0)
 
 
+def check_replicates(table: DataTable, repeats: int) -> None:
+    """`repeats` rows have the features of an earlier row. Discrete features do that by chance."""
+    rows = table.values[:_EXAMINED]
+    if repeats <= len(table.rows) / 10:
+        return
+    shares = (np.unique(column, return_counts=True)[1] / len(rows) for column in rows.T)
+    chance = np.prod([share @ share for share in shares])  # that two independent rows are equal
+    if chance * len(table.rows) ** 2 < repeats / 1000:
+        table.doubt(
+            f"{repeats:,} rows repeat the features of another with a different response, so a "
+            "held-out row would leave its twin in the fit",
+            "If they are replicates, keep one row for each, with their mean response.",
+        )
+
+
 @np.errstate(all="ignore")
 def stands_apart(first: Floats, below: Floats) -> bool:
     """Whether a row is like names of columns, such as wavelengths or years, beside those below."""

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 from boundcalc.held_out.measurement import HeldOut, HeldOutSummary
 from boundcalc.report.document import Column, Document, Heading, Line, Paragraph, Table
-from boundcalc.report.numbers import json_data, number
+from boundcalc.report.numbers import json_data
+from boundcalc.report.precision import Precision
 
 _COLUMNS = (
     Column("fit"),
@@ -22,7 +23,7 @@ def _row(
     name: str, error: HeldOutSummary, penalty: float | None, alpha: float | None
 ) -> tuple[Line, ...]:
     figures = (error.mean, 4), (error.stderr, 2), (penalty, 3), (alpha, 3)
-    return name, *(number(value, digits) for value, digits in figures)
+    return name, *(Precision(digits).number(value) for value, digits in figures)
 
 
 def _method(measured: HeldOut) -> str:
@@ -32,6 +33,10 @@ def _method(measured: HeldOut) -> str:
     sentences = [f"{method}. The fits have an intercept."]
     if measured.least_squares and measured.estimator.interpolates:
         sentences.append(f"In {measured.least_squares} no w interpolates: those are least squares.")
+    error, tuned = measured.error, measured.tuned_error
+    is_compared = error.mean and tuned.mean and not measured.estimator.is_tuned
+    if is_compared and (error.mean or 0) - (tuned.mean or 0) < (tuned.stderr or 0):
+        sentences.append("The best penalty gains less than one standard error.")
     if measured.largest_share > _OUTLIER_SHARE and measured.rows > _OUTLIER_ROWS:
         sentences.append(f"One row alone makes {measured.largest_share:.0%} of the first error.")
     sentences += [

@@ -89,7 +89,7 @@ def document(prediction: Prediction) -> Document:
     return [
         *answer(prediction, prediction.held_out, pairs + for_scale(prediction, predicted)),
         *problem_blocks(prediction.problem, omit=_UNUSED),
-        Paragraph(joined(notes, " ")),
+        *([Paragraph(joined(notes, " "))] if predicted else []),
     ]
 
 

@@ -161,8 +161,10 @@ def _proofs(result: RegionalAsymptotics, assumed: Region) -> Document:
 
 
 def _notes(result: RegionalAsymptotics) -> list[str]:
-    partitions = filter(None, (result.verdicts, result.outcomes, result.best_ridge))
-    return list(dict.fromkeys(note for partition in partitions for note in partition.notes))
+    predictions = filter(None, (result.outcomes, result.best_ridge))
+    unknown = dict.fromkeys(note for partition in predictions for note in partition.notes)
+    own = [f"Where nothing is predicted: {note}" for note in unknown]
+    return [*result.verdicts.notes, *own]
 
 
 def document(result: RegionalAsymptotics) -> Document:

@@ -83,11 +83,11 @@ def document(solution: Solution) -> Document:
     noise, null = number(solution.evaluation.noise), number(solution.evaluation.null_risk)
     name = noise_name(solution.problem)
     return [
+        Paragraph(joined(_sentences(solution), " ")),
         *problem_blocks(solution.problem, omit={"n"}),
         Heading(("At n = ", whole(solution.nearest))),
         Paragraph((f"For scale, {name} is ", noise, ", and w = 0 has risk ", null, ".")),
         *tables(solution.evaluation),
-        Paragraph(joined(_sentences(solution), " ")),
     ]
 
 

@@ -212,7 +212,7 @@ def latex_document(sweep: Sweep) -> Document:
         return document(sweep)
     contents, footnotes = sweep_table(sweep, is_paper=True), _Footnotes(is_paper=True)
     table = _laid_out(sweep, contents, footnotes, is_paper=True)
-    notes: list[Line] = [joined(_sentences(sweep, contents), " ")]
+    notes: list[Line] = [joined(_sentences(sweep, contents) + _for_scale(sweep, contents), " ")]
     notes += [(*inlines(mark), *inlines(note), ".") for mark, note in footnotes.pairs()]
     notes += dict.fromkeys(note for variant in sweep.variants for note in variant.problem.notes)
     heads = frozenset(place for place, row in enumerate(table.rows) if plain(row[0]))

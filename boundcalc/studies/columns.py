@@ -20,9 +20,13 @@ from boundcalc.theorems import catalog
 Scalar: TypeAlias = Real | str | bool | None
 
 # Notes that a table prints as footnotes, and that a plot shows by marks of their own.
-LEAST_SQUARES, RECOVERY, ROUGH = "no interpolator: least squares", "exact recovery", "rough"
+LEAST_SQUARES, RECOVERY, ROUGH = (
+    "no interpolator: least squares",
+    "exact recovery",
+    "rough prediction",
+)
 NO_MEAN, NO_VARIANCE = "the mean is infinite", "the variance is infinite"
-APPROXIMATE, FROM_BELOW = "an approximate simulation", "an estimate from below"
+APPROXIMATE, FROM_BELOW = "approximate trials", "an estimate from below"
 UNMET = "its hypotheses fail, and it can be far from the truth"
 WHAT_IF, WHOLE_BALL = "a what-if, with C₁ = {c1} and C₂ = {c2}", "for every interpolator in {ball}"
 _RESOLVED = 1e-12  # Below this share of σ², a float's excess over σ² has under three digits.
@@ -249,7 +253,7 @@ COLUMNS: tuple[SweepColumn, ...] = (
     SweepColumn("null_risk", "risk of w = 0", _OTHER, lambda point: point.null_risk, "risk"),
     SweepColumn("B", "radius B", _OTHER, lambda point: point.ball),
     SweepColumn("estimator", "estimator", _OTHER, _estimator("name")),
-    SweepColumn("penalty_value", "penalty", _OTHER, _estimator("penalty")),
+    SweepColumn("penalty_value", "penalty used", _OTHER, _estimator("penalty")),
     SweepColumn("sklearn_alpha", "scikit-learn's alpha", _OTHER, _estimator("alpha")),
     _measured("mean", "error", "error.mean", 4, "held-out"),
     _measured("stderr", "s.e.", "error.stderr", 2),

@@ -1,5 +1,6 @@
 """What a result claims, and of which problems."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal, TypeAlias
@@ -91,6 +92,7 @@ class Theorem(Renderable):
     when: sympy.Basic | None = None  # the form is considered only if this holds
     sampled: bool = False  # such a form is tried only where the others are near their limits
     best_split: int | None = None  # if one is known to be best for every problem
+    most_samples: float = math.inf  # the largest n at which it can be computed
 
     @property
     def origin(self) -> str:

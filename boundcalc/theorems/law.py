@@ -75,6 +75,7 @@ with evaluate(False):
         hypotheses=(_SPARE, _IN_REACH),
         bound=sigma**2 + excess_above,
         best_split=0,
+        most_samples=MOST_SAMPLES,
     )
     _PENALISED = replace(
         _INTERPOLATOR,

@@ -122,3 +122,9 @@ def test_eval_says_so_in_one_line(cli):
 def test_solve_refuses_a_result_on_interpolators(penalty):
     with pytest.raises(boundcalc.InputError, match=r"about interpolators.*law-risk"):
         boundcalc.solve(boundcalc.problem(penalty=penalty), "theorem-5", max_n=10**4)
+
+
+def test_solve_takes_the_law_row_and_ends_where_that_does():
+    problem = boundcalc.problem(spectrum="10: 1; 1000: 1/1000", penalty="1/n")
+    solution = boundcalc.solve(problem, target=1.5)
+    assert (solution.theorem, solution.n_max, solution.searched_to) == ("law-risk", None, 10**12)

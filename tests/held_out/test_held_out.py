@@ -101,6 +101,15 @@ def test_a_copy_of_a_row_never_stays_in_its_fit():
     assert measure(table[:, :-1], table[:, -1]).error.mean == pytest.approx(expected)
 
 
+def test_replicates_are_refused_and_never_shrink_the_null_risk():
+    rows, y = sample(8, 10)
+    stated = {"data": np.tile(rows, (3, 1)), "response": np.tile(y, 3) + np.arange(24) / 1e4}
+    with pytest.raises(InputError, match="16 rows repeat the features of another"):
+        boundcalc.problem(**stated)
+    null_risk = boundcalc.predict(boundcalc.problem(**stated, as_is=True)).null_risk
+    assert null_risk == pytest.approx(y.var(), rel=0.1)
+
+
 def test_discrete_features_repeat_by_chance():
     rng = np.random.default_rng(0)
     rows = rng.integers(0, 2, (2000, 3))

@@ -134,7 +134,7 @@ def test_a_simulation_keeps_its_caveats():
         "no interpolator: least squares",
         "the mean is infinite",
         "the variance is infinite",
-        "an approximate simulation",
+        "approximate trials",
     ]
     assert [record["risk_mean"] is None for record in records] == [False, True, False, False]
 

@@ -94,9 +94,10 @@ def estimate_model(seen: Observations) -> GaussianModel:
     inflation = (len(squares) + zeros) * ((shrinkage**2).sum(axis=1) + zeros) / residual_freedom**2
     values, block, sizes = np.unique(eigenvalues, return_inverse=True, return_counts=True)
     missed = (thetas[:, None] / (values + thetas[:, None])) ** 2
-    noise, *energies = _nonnegative_solution(
-        np.column_stack([np.ones(len(thetas)), missed]), seen.ridge_errors(alphas) / inflation
-    )
+    # The last equation keeps the variance of the response, however poorly the others fit.
+    matrix = np.pad(missed, ((0, 1), (1, 0)), constant_values=1)
+    errors = np.append(seen.ridge_errors(alphas) / inflation, seen.response.var(ddof=1))
+    noise, *energies = _nonnegative_solution(matrix, errors, constraints=1)
     signal = np.sqrt(energies / (sizes * values))[block]
     label = f"{seen.name}: {len(eigenvalues):,} eigenvalues estimated from {count:,} rows"
     return GaussianModel(

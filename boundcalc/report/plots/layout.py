@@ -68,10 +68,10 @@ def _merged(legends: list[Legend]) -> tuple[dict[str, Artist], str]:
 
 
 def _legend_below(figure: Figure, entries: dict[str, Artist], title: str) -> Legend:
-    """In as many columns as fit the figure's width."""
-    characters = int(_CHARACTERS_AN_INCH * figure.get_figwidth())
-    labels = [label if "$" in label else textwrap.fill(label, characters) for label in entries]
-    for columns in (4, 3, 2, 1):
+    """In as many columns as fit the figure's width. Long labels wrap rather than force one."""
+    for columns, share in ((4, 1), (3, 1), (2, 1), (2, 0.48), (1, 1)):
+        characters = int(_CHARACTERS_AN_INCH * figure.get_figwidth() * share)
+        labels = [label if "$" in label else textwrap.fill(label, characters) for label in entries]
         legend = figure.legend(
             entries.values(), labels, title=title, loc="outside lower center", ncols=columns
         )

@@ -30,7 +30,7 @@ _POINTS: Mapping[str | None, Look] = {
 _LINES: Mapping[str | None, Look] = {
     "predicted": style.PREDICTED["predicted"],
     "tuned": style.PREDICTED["tuned"],
-    "bias": {"linestyle": (0, (5, 1, 1, 1)), "linewidth": 1.2, "color": style.GREEN},
+    "bias": {"linestyle": (0, (6, 1.5)), "linewidth": 1.2, "color": style.GREEN},
     None: {"linestyle": (0, (2, 1.5)), "linewidth": 1.0, "color": style.PURPLE},
 }
 NOTE_MARKERS = {"infinite": "^", UNMET: "x", ROUGH: "d", RECOVERY: "h"}

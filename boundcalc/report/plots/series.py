@@ -138,6 +138,7 @@ def choose_curves(
             wanted, simulate=any(s.simulate for s in sweeps), has_bounds=bool(ids)
         )
         subjects = [catalog.theorem(name).on for name in ids if curves & _OF_RESULTS] or ["risk"]
+        excess = excess or curves <= {"bias", "variance"}  # They are parts of the excess.
     subjects = ["risk"] * ("plug-in" in curves) + subjects + ["norm"] * ("norm" in curves)
     return CurveChoice(curves, list(dict.fromkeys(subjects)), excess, wanted is not None)
 

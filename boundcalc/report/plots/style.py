@@ -27,7 +27,7 @@ PREDICTED: dict[str, dict[str, Any]] = {
     "tuned": {"linestyle": (0, (1, 1)), "linewidth": 1.5, "color": "#999933"},
 }
 NOISE: dict[str, Any] = {"linestyle": (0, (6, 2, 1, 2)), "linewidth": 0.7, "color": "0.45"}
-NULL_RISK: dict[str, Any] = NOISE | {"linestyle": (0, (6, 2, 1, 2, 1, 2, 1, 2))}
+NULL_RISK: dict[str, Any] = NOISE | {"linestyle": (0, (1, 3)), "linewidth": 0.9}
 NULL_RISK_LABEL = "risk of w = 0"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"

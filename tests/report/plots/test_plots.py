@@ -88,7 +88,7 @@ def test_the_double_descent_is_drawn_with_its_infinite_values():
     assert not solid(risk) and not solid(norm)
     assert lines["predicted"].get_ydata()[0] == pytest.approx(39 / 29)
     assert list(lines["infinite"].get_xdata()) == [39, 40]
-    assert list(lines["rough"].get_xdata()) == [50]
+    assert list(lines["rough prediction"].get_xdata()) == [50]
     assert "least squares" in legend(risk)
 
 
