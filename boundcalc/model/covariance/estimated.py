@@ -40,14 +40,27 @@ class GaussianModel:
     noise: float
 
 
-def _nonnegative_solution(matrix: Floats, values: Floats, constraints: int = 0) -> Floats:
-    """The x ≥ 0 for which matrix·x has the least relative errors. The last equations may be
+def _nonnegative_solution(matrix: Floats, values: Floats, constraints: int) -> Floats:
+    """The x ≥ 0 for which matrix·x has the least relative errors. The last equations are
     `constraints`, which weigh far more."""
     weights = np.append(np.ones(len(values) - constraints), [_CONSTRAINT] * constraints)
-    matrix = matrix * (weights / values)[:, None]
-    lengths = matrix.max(axis=0)
+    return _nnls(matrix * (weights / values)[:, None], weights)
+
+
+def _nonnegative_parts(matrix: Floats, values: Floats, total: float) -> Floats:
+    """The same among the x that add up to `total`.
+
+    For these the errors are linear in x, so the fit may leave the sum free and rescale after.
+    """
+    errors = matrix * (total / values)[:, None] - 1
+    parts = _nnls(np.vstack([errors, np.ones(matrix.shape[1])]), np.append(0 * values, 1))
+    return parts * (total / parts.sum())
+
+
+def _nnls(matrix: Floats, values: Floats) -> Floats:
+    lengths = abs(matrix).max(axis=0)
     try:
-        return nnls(matrix / lengths, weights, maxiter=100 * len(lengths))[0] / lengths
+        return nnls(matrix / lengths, values, maxiter=100 * len(lengths))[0] / lengths
     except (RuntimeError, ValueError) as error:
         raise ComputationError(f"no model could be fitted to the rows: {error}") from None
 
@@ -94,10 +107,11 @@ def estimate_model(seen: Observations) -> GaussianModel:
     inflation = (len(squares) + zeros) * ((shrinkage**2).sum(axis=1) + zeros) / residual_freedom**2
     values, block, sizes = np.unique(eigenvalues, return_inverse=True, return_counts=True)
     missed = (thetas[:, None] / (values + thetas[:, None])) ** 2
-    # The last equation keeps the variance of the response, however poorly the others fit.
-    matrix = np.pad(missed, ((0, 1), (1, 0)), constant_values=1)
-    errors = np.append(seen.ridge_errors(alphas) / inflation, seen.response.var(ddof=1))
-    noise, *energies = _nonnegative_solution(matrix, errors, constraints=1)
+    noise, *energies = _nonnegative_parts(
+        np.column_stack([np.ones(len(thetas)), missed]),
+        seen.ridge_errors(alphas) / inflation,
+        total=float(seen.response.var(ddof=1)),
+    )
     signal = np.sqrt(energies / (sizes * values))[block]
     label = f"{seen.name}: {len(eigenvalues):,} eigenvalues estimated from {count:,} rows"
     return GaussianModel(
