@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from functools import partial
+from typing import Literal, TypeAlias, TypeVar
 
 from boundcalc.analysis.causes import Cause, GaveUp, Needs, Obstacle
 from boundcalc.display import Renderable, in_words
@@ -16,11 +17,11 @@ from boundcalc.model.estimator import Estimator
 from boundcalc.model.instance import Instance
 from boundcalc.model.problem import Problem
 from boundcalc.numerics.numbers import Number, as_float
-from boundcalc.prediction.denoisers.base import Denoiser
 from boundcalc.prediction.fixed_point import FixedPoint, fixed_point_of
 from boundcalc.prediction.tuning import tune
 from boundcalc.theorems.requirements import DENOISER
 
+T = TypeVar("T")
 Regime: TypeAlias = Literal["interpolation", "recovery", "least-squares", "penalised", "unknown"]
 
 
@@ -124,9 +125,8 @@ def _regime(fixed_point: FixedPoint) -> Regime:
     return "recovery" if fixed_point.recovers else "interpolation"
 
 
-def _predicted(instance: Instance, denoiser: Denoiser) -> Predicted:
-    fixed_point = unpenalised = fixed_point_of(instance, denoiser, instance.spectrum)
-    fixed_point.require_resolved()
+def _predicted(instance: Instance, fixed_point: FixedPoint) -> Predicted:
+    unpenalised, denoiser = fixed_point, fixed_point.denoiser
     if fixed_point.penalty:
         unpenalised = FixedPoint(instance.spectrum, instance.n, instance.sigma, denoiser)
     tuned, noise = tune(unpenalised), instance.sigma**2
@@ -148,12 +148,19 @@ def _predicted(instance: Instance, denoiser: Denoiser) -> Predicted:
 
 def predicted_by(instance: Instance) -> Predicted | Cause:
     """The prediction, or why there is none."""
+    return from_fixed_point(instance, partial(_predicted, instance))
+
+
+def from_fixed_point(instance: Instance, read: Callable[[FixedPoint], T]) -> T | Cause:
+    """What `read` takes from the solved equations, or why they have no solution."""
     if (denoiser := body_of(instance.problem).denoiser_on(instance.spectrum)) is None:
         return Needs(DENOISER.description)
     if not instance.spectrum.rank:
         return Obstacle.NO_VARIANCE
     try:
-        return _predicted(instance, denoiser)
+        fixed_point = fixed_point_of(instance, denoiser, instance.spectrum)
+        fixed_point.require_resolved()
+        return read(fixed_point)
     except Diverges:
         return Obstacle.NO_LEAST_NORM
     except ComputationError as error:

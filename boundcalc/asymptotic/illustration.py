@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from boundcalc.asymptotic.verdict import Decision
 from boundcalc.asymptotic.worker import TimeLimit
+from boundcalc.display import in_words
 from boundcalc.errors import BoundcalcError
 from boundcalc.expressions.enclosure import floor_value
 from boundcalc.expressions.parser import parse_expression
@@ -53,13 +54,17 @@ def predictions(time_limit: TimeLimit, problem: Problem) -> tuple[PredictionAtN,
 
 
 def _predicted_at(problem: Problem, n: int) -> PredictionAtN:
-    from boundcalc.analysis.prediction import predict
+    # `predict` would also search for the best penalty, which can take far longer.
+    from boundcalc.analysis.prediction import from_fixed_point
 
     try:
-        predicted = predict(replace(problem, n=parse_expression(n, "n"), split=None))
+        instance = Instance(replace(problem, n=parse_expression(n, "n"), split=None))
+        excess = from_fixed_point(instance, lambda fixed_point: float(fixed_point.excess))
     except BoundcalcError as error:
         return PredictionAtN(n=n, reason=str(error))
-    return PredictionAtN(n=n, risk=float(predicted.risk), excess=float(predicted.excess))
+    if not isinstance(excess, float):
+        return PredictionAtN(n=n, reason=f"there is no prediction: {in_words([excess])}")
+    return PredictionAtN(n=n, risk=float(instance.sigma**2 + excess), excess=excess)
 
 
 def conditions_at(problem: Problem, decision: Decision, n: int) -> ConditionsAtN:

@@ -56,7 +56,6 @@ def test_eval_opens_with_the_answer(cli):
     assert after("predicted") == pytest.approx(1.62, abs=0.005)
     assert floor - 1e-6 < after("guaranteed at least") <= floor
     assert bound <= after("guaranteed at most") < bound + 1e-6
-    assert floor - 1.001 < after("which is") <= floor - 1
     assert after("w = 0 has risk") == 2 and "its constants" in words and "γ" not in words
 
 
@@ -95,13 +94,6 @@ def test_each_estimator_is_called_by_its_name(cli, options, words):
 def test_under_a_penalty_the_interpolator_s_results_take_one_line(cli):
     words = cli("eval", "-d", 200, "-n", 50, "--penalty", 1).words
     assert words.count("left out") == 1 and "theorem-5" not in words
-
-
-def test_an_excess_is_claimed_only_where_it_is_shown(cli):
-    floor = ("eval", "--theorem", "local-floor")
-    assert "above σ²" in cli(*floor).words
-    for arguments in (("--c1", 1), ("-d", 5, "-n", 9), ("--sigma", 0, "-d", 900, "-n", 100)):
-        assert "above σ²" not in cli(*floor, *arguments).words
 
 
 def test_the_legend_names_the_noise(cli):

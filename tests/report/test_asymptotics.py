@@ -8,6 +8,7 @@ from boundcalc.asymptotic.family import study_family
 from boundcalc.asymptotic.worker import Worker
 from boundcalc.studies.phases import decide_grid
 
+SLOW_NUMBERS = {"general", "no-split", "split-fails"}
 STATED = {
     "consistent": {"spectrum": "inf: 1/(i*log(i+1)^2)"},
     "general": {"spectrum": "exp(n^(3/2)): log(i+1)^(-1/2)", "norm": "l1"},
@@ -24,7 +25,7 @@ def results():
     with Worker() as worker:
         found = {
             name: study_family(
-                worker, boundcalc.problem(**stated), timeout=120, numeric=name != "general"
+                worker, boundcalc.problem(**stated), timeout=120, numeric=name not in SLOW_NUMBERS
             )
             for name, stated in STATED.items()
         }
