@@ -21,7 +21,8 @@ def start_and_patch(self):
     start(self)
     with worker.importing():
         from boundcalc.asymptotic import family
-    family.study_family = functools.partial(family.decide_family, outcome=False)
+    family.decide_family = functools.partial(family.decide_family, outcome=False)
+    family.predictions = lambda time_limit, problem: ()
     return self
 worker.Worker.__enter__ = start_and_patch
 runpy.run_module("boundcalc", run_name="__main__")

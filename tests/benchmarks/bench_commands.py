@@ -66,9 +66,9 @@ def varying_spectra(bare):
     yield compare("eval power-law / eval", command("eval power-law"), bare, most=4)
     law = "--spectrum", "inf: i^-2"
     sweep = command("sweep --sigma 0.5 --vary n=100:1e6:log20 --signal", "inf: 1/i", *law)
-    yield compare("sweep of 20 values of n on a power law / eval", sweep, bare, most=10)
+    yield compare("sweep of 20 values of n on a power law / eval", sweep, bare, most=10, repeats=1)
     solve = command("solve --spectrum", "n^2: 1/(1+(i/n)^2)")
-    yield compare("solve on a spectrum that moves with n / eval", solve, bare, most=10)
+    yield compare("solve on a spectrum that moves with n / eval", solve, bare, most=10, repeats=1)
     l1 = command("eval --norm l1 -n 10^4", *law)
     yield compare("eval --norm l1 on a power law / eval", l1, bare, most=4)
 
