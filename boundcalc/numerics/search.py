@@ -1,13 +1,12 @@
-"""Roots and minima of cheap functions of a few floats.
+"""Roots of cheap functions of a float.
 
-scipy.optimize has all three, but its import and its overhead would each cost more than the work.
+scipy.optimize finds them too, but its import and its overhead would each cost more than the work.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 Function = Callable[[float], float]
-_GOLDEN = (3 - math.sqrt(5)) / 2
 
 
 def root(
@@ -55,26 +54,3 @@ def root(
         if high - low <= 2e-15 * abs(high):
             break
     return high
-
-
-def minimize_scalar(function: Function, places: Sequence[float], tolerance: float) -> float:
-    """A minimum near the best of these rising places, by parabolas and golden sections."""
-    points = [(place, function(place)) for place in places]
-    best = min(range(len(points)), key=lambda at: points[at][1])
-    if best in (0, len(points) - 1):
-        return points[best][0]
-    (a, at_a), (b, at_b), (c, at_c) = points[best - 1 : best + 2]
-    for attempt in range(60):
-        left, right = (b - a) * (at_c - at_b), (c - b) * (at_a - at_b)
-        is_curved = 0 < left + right < math.inf
-        x = b + ((c - b) * right - (b - a) * left) / (2 * (left + right)) if is_curved else b
-        if (is_curved and attempt > 1 and abs(x - b) < tolerance) or c - a < tolerance:
-            break
-        if attempt % 3 == 2 or x == b or not a < x < c:
-            x = b + _GOLDEN * (c - b if c - b > b - a else a - b)
-        if (at_x := function(x)) < at_b:
-            a, at_a, c, at_c = (a, at_a, b, at_b) if x < b else (b, at_b, c, at_c)
-            b, at_b = x, at_x
-        else:
-            a, at_a, c, at_c = (x, at_x, c, at_c) if x < b else (a, at_a, x, at_x)
-    return b

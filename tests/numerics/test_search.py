@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from boundcalc.numerics.search import minimize_scalar, root
+from boundcalc.numerics.search import root
+from boundcalc.prediction.local.exclusion import _minimum_near_grid
 
 
 @pytest.mark.parametrize("start", [-50, 0, 1.2, 400])
@@ -21,6 +22,6 @@ def test_a_root_out_of_range():
 
 
 def test_minima():
-    assert minimize_scalar(lambda x: math.exp(x) - 2 * x, [-3, 0, 4], 1e-7) == pytest.approx(
+    assert _minimum_near_grid(lambda x: math.exp(x) - 2 * x, [-3, 0, 4], 1e-7) == pytest.approx(
         math.log(2), 1e-5
     )
