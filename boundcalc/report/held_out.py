@@ -34,8 +34,8 @@ def _method(measured: HeldOut) -> str:
     if measured.least_squares and measured.estimator.interpolates:
         sentences.append(f"In {measured.least_squares} no w interpolates: those are least squares.")
     error, tuned = measured.error, measured.tuned_error
-    is_compared = error.mean and tuned.mean and not measured.estimator.is_tuned
-    if is_compared and (error.mean or 0) - (tuned.mean or 0) < (tuned.stderr or 0):
+    gain = error.mean - tuned.mean if error.mean and tuned.mean else None
+    if gain is not None and gain < (tuned.stderr or 0) and not measured.estimator.is_tuned:
         sentences.append("The best penalty gains less than one standard error.")
     if measured.largest_share > _OUTLIER_SHARE and measured.rows > _OUTLIER_ROWS:
         sentences.append(f"One row alone makes {measured.largest_share:.0%} of the first error.")

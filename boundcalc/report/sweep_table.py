@@ -92,15 +92,14 @@ def _default_columns(sweep: Sweep) -> list[SweepColumn]:
         theorems = map(catalog.theorem, sweep.ids)
         ids = [theorem.id for theorem in theorems if theorem.in_paper and theorem.on in subjects]
     has_others = sweep.simulate or sweep.named_ids or "penalty" in sweep.varied_names
-    has_others = has_others or any(
-        point.held_out or (point.estimator and point.estimator.is_tuned) for point in sweep.points
-    )
+    is_tuned = any(point.estimator and point.estimator.is_tuned for point in sweep.points)
+    has_others = has_others or is_tuned or any(point.held_out for point in sweep.points)
 
     def is_shown(column: SweepColumn) -> bool:
         if column.name == "estimator":  # A footnote marks least squares.
             return len({*estimator_names(sweep.points)} - {"least squares"}) > 1
         if column.name == "penalty_value":
-            return any(point.estimator and point.estimator.is_tuned for point in sweep.points)
+            return is_tuned
         if column.name == "B":
             typed = [each.numbers for each in sweep.ranges if each.name == "ball"]
             return "worst-risk" in subjects and (not typed or None in typed[0])

@@ -175,11 +175,8 @@ class FewSums(Sums):
     def at(
         self, log_scale: float, log_level: float, fixed_below: float = NO_FIXED_BLOCKS
     ) -> Moments:
-        if self._last and self._last[0] == (
-            log_scale,
-            log_level,
-            fixed_below,
-        ):  # as after each root
+        key = log_scale, log_level, fixed_below
+        if self._last and self._last[0] == key:  # as after each root
             return self._last[1]
         terms = self._terms(log_scale, log_level)
         rows = [
@@ -188,8 +185,5 @@ class FewSums(Sums):
             else (*row, row[1], 0)
             for row, size, most_loss in zip(terms, self._sizes, self._most_losses, strict=True)
         ]
-        self._last = (
-            (log_scale, log_level, fixed_below),
-            Moments._make(map(sum, zip(*rows, strict=True))),
-        )
+        self._last = key, Moments._make(map(sum, zip(*rows, strict=True)))
         return self._last[1]

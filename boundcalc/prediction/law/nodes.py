@@ -126,6 +126,7 @@ class Nodes:
         self._is_fine = self.points.rules >= 0
         self._errors = np.repeat([2 * panel.error for panel in parts], sizes)[self._is_fine]
         self._fine_panels = np.repeat(np.arange(len(parts)), sizes)[self._is_fine]
+        self._fine_starts = np.searchsorted(self._fine_panels, np.arange(len(parts)))
         self.is_exact = not self.points.rules.any()
 
     @classmethod
@@ -148,10 +149,8 @@ class Nodes:
         fine = terms[self._is_fine]
         sizes, errors = abs(fine) + 1e-200, self._errors[:, None]
         if not self.is_exact:
-            firsts = np.searchsorted(self._fine_panels, np.arange(len(self._panels)))
-            errors = (
-                errors + (2 * self.gaps(terms) / np.add.reduceat(sizes, firsts))[self._fine_panels]
-            )
+            by_panel = 2 * self.gaps(terms) / np.add.reduceat(sizes, self._fine_starts)
+            errors = errors + by_panel[self._fine_panels]
         return fine + errors * sizes
 
     def total(self, terms: Floats, side: int) -> Floats:
